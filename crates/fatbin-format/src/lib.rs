@@ -1,0 +1,19 @@
+//! GPU target IDs, code objects and offload bundles, and which of them a device can run.
+//!
+//! This is the core that the builder and the run time share. It does no I/O and trusts no input.
+//! Programs use it through `fatbin` and `cargo-fatbin`; its own API is internal to those two.
+
+#![forbid(unsafe_code)]
+#![doc(hidden)]
+
+pub mod bundle;
+pub mod code_object;
+pub mod processor;
+pub mod rank;
+mod signature;
+mod target;
+mod version;
+
+pub use signature::Signature;
+pub use target::{Feature, ParseTargetError, TargetId, Vendor};
+pub use version::Version;

@@ -1,0 +1,158 @@
+//! The processors that this release knows. Family membership is this table, never a match on the name.
+//!
+//! The AMD facts are from LLVM's AMDGPU usage guide, the Linux amdgpu documentation and ROCm's GPU list.
+
+use Features::{Both, FlagsOnly, Neither, Xnack};
+use Kind::{Discrete, Generic, Integrated};
+
+use crate::{Feature, Version};
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct AmdProcessor {
+    pub name: &'static str,
+    /// The low byte of the ELF flags.
+    pub mach: u8,
+    pub kind: Kind,
+    /// The generic target that also runs on it.
+    pub family: Option<&'static str>,
+    pub features: Features,
+    /// The default first.
+    pub wave_sizes: &'static [u32],
+    pub products: &'static [&'static str],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Discrete,
+    Integrated,
+    Generic,
+}
+
+/// Which of `xnack` and `sramecc` a processor has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Features {
+    Neither,
+    Xnack,
+    Both,
+    /// The ELF flags carry both as "any", but a target ID may set neither.
+    FlagsOnly,
+}
+
+impl AmdProcessor {
+    pub fn named(name: &str) -> Option<&'static Self> {
+        AMD.iter().find(|processor| processor.name == name)
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        matches!((self.features, feature), (Both, _) | (Xnack, Feature::Xnack))
+    }
+
+    /// The processors that run code built for this one.
+    pub fn members(&self) -> impl Iterator<Item = &'static Self> {
+        AMD.iter().filter(|other| other.kind != Generic && (other.name == self.name || other.family == Some(self.name)))
+    }
+}
+
+/// The name for the kernel driver's `gfx_target_version`, such as `gfx90a` for 90010.
+pub fn name_of_kfd_version(version: u32) -> String {
+    format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100)
+}
+
+const fn row(
+    name: &'static str,
+    mach: u8,
+    kind: Kind,
+    family: Option<&'static str>,
+    features: Features,
+    wave_sizes: &'static [u32],
+    products: &'static [&'static str],
+) -> AmdProcessor {
+    AmdProcessor { name, mach, kind, family, features, wave_sizes, products }
+}
+
+#[rustfmt::skip]
+pub static AMD: &[AmdProcessor] = &[
+    row("gfx900", 0x2c, Discrete, Some("gfx9-generic"), Xnack, &[64], &["Radeon RX Vega 56", "Radeon RX Vega 64", "Instinct MI25"]),
+    row("gfx902", 0x2d, Integrated, Some("gfx9-generic"), Xnack, &[64], &["Ryzen 3 2200G", "Ryzen 5 2400G"]),
+    row("gfx904", 0x2e, Discrete, Some("gfx9-generic"), Xnack, &[64], &["Vega 12"]),
+    row("gfx906", 0x2f, Discrete, Some("gfx9-generic"), Both, &[64], &["Radeon VII", "Instinct MI50", "Instinct MI60"]),
+    row("gfx908", 0x30, Discrete, None, Both, &[64], &["Instinct MI100"]),
+    row("gfx909", 0x31, Integrated, Some("gfx9-generic"), Xnack, &[64], &[]),
+    row("gfx90a", 0x3f, Discrete, None, Both, &[64], &["Instinct MI210", "Instinct MI250", "Instinct MI250X"]),
+    row("gfx90c", 0x32, Integrated, Some("gfx9-generic"), Xnack, &[64], &["Ryzen 7 4700G", "Ryzen 4000/5000 APUs (Renoir, Cezanne)"]),
+    row("gfx942", 0x4c, Discrete, Some("gfx9-4-generic"), Both, &[64], &["Instinct MI300X", "Instinct MI300A", "Instinct MI325X"]),
+    row("gfx950", 0x4f, Discrete, Some("gfx9-4-generic"), Both, &[64], &["Instinct MI350X", "Instinct MI355X"]),
+    row("gfx1010", 0x33, Discrete, Some("gfx10-1-generic"), Xnack, &[32, 64], &["Radeon RX 5700 XT", "Radeon RX 5700", "Radeon RX 5600M"]),
+    row("gfx1011", 0x34, Discrete, Some("gfx10-1-generic"), Xnack, &[32, 64], &["Radeon Pro V520", "Radeon Pro 5600M"]),
+    row("gfx1012", 0x35, Discrete, Some("gfx10-1-generic"), Xnack, &[32, 64], &["Radeon RX 5500 XT", "Radeon RX 5500"]),
+    row("gfx1013", 0x42, Integrated, Some("gfx10-1-generic"), Xnack, &[32, 64], &["Cyan Skillfish APU"]),
+    row("gfx1030", 0x36, Discrete, Some("gfx10-3-generic"), Neither, &[32, 64], &["Radeon RX 6900 XT", "Radeon RX 6800 XT", "Radeon PRO W6800"]),
+    row("gfx1031", 0x37, Discrete, Some("gfx10-3-generic"), Neither, &[32, 64], &["Radeon RX 6700 XT", "Radeon RX 6800M"]),
+    row("gfx1032", 0x38, Discrete, Some("gfx10-3-generic"), Neither, &[32, 64], &["Radeon RX 6600 XT", "Radeon RX 6600"]),
+    row("gfx1033", 0x39, Integrated, Some("gfx10-3-generic"), Neither, &[32, 64], &["Steam Deck (Van Gogh)"]),
+    row("gfx1034", 0x3e, Discrete, Some("gfx10-3-generic"), Neither, &[32, 64], &["Radeon RX 6500M", "Radeon PRO W6500M"]),
+    row("gfx1035", 0x3d, Integrated, Some("gfx10-3-generic"), Neither, &[32, 64], &["Ryzen 6000 APUs (Rembrandt)"]),
+    row("gfx1036", 0x45, Integrated, Some("gfx10-3-generic"), Neither, &[32, 64], &["Ryzen 7000 desktop iGPU (Raphael)", "Mendocino"]),
+    row("gfx1100", 0x41, Discrete, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon RX 7900 XTX", "Radeon RX 7900 XT", "Radeon PRO W7900"]),
+    row("gfx1101", 0x46, Discrete, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon RX 7800 XT", "Radeon RX 7700 XT"]),
+    row("gfx1102", 0x47, Discrete, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon RX 7600 XT", "Radeon RX 7600"]),
+    row("gfx1103", 0x44, Integrated, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon 780M", "Ryzen 7x40/8x40 APUs (Phoenix, Hawk Point)"]),
+    row("gfx1150", 0x43, Integrated, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon 890M (Strix Point)"]),
+    row("gfx1151", 0x4a, Integrated, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon 8060S (Strix Halo)"]),
+    row("gfx1152", 0x55, Integrated, Some("gfx11-generic"), Neither, &[32, 64], &["Radeon 860M"]),
+    row("gfx1153", 0x58, Integrated, Some("gfx11-generic"), Neither, &[32, 64], &[]),
+    row("gfx1200", 0x48, Discrete, Some("gfx12-generic"), Neither, &[32, 64], &["Radeon RX 9060 XT", "Radeon RX 9060"]),
+    row("gfx1201", 0x4e, Discrete, Some("gfx12-generic"), Neither, &[32, 64], &["Radeon RX 9070 XT", "Radeon RX 9070"]),
+    row("gfx1250", 0x49, Discrete, None, FlagsOnly, &[32], &[]),
+    row("gfx1251", 0x5a, Discrete, None, FlagsOnly, &[32], &[]),
+    row("gfx9-generic", 0x51, Generic, None, Xnack, &[64], &[]),
+    row("gfx9-4-generic", 0x5f, Generic, None, Both, &[64], &[]),
+    row("gfx10-1-generic", 0x52, Generic, None, Xnack, &[32, 64], &[]),
+    row("gfx10-3-generic", 0x53, Generic, None, Neither, &[32, 64], &[]),
+    row("gfx11-generic", 0x54, Generic, None, Neither, &[32, 64], &[]),
+    row("gfx12-generic", 0x59, Generic, None, Neither, &[32, 64], &[]),
+];
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct NvidiaProcessor {
+    /// 75 for `sm_75`.
+    pub sm: u32,
+    /// The lowest PTX that has this SM, and at least the 6.2 that wave votes need.
+    pub ptx: Version,
+    pub products: &'static [&'static str],
+}
+
+impl NvidiaProcessor {
+    pub fn with_sm(sm: u32) -> Option<&'static Self> {
+        NVIDIA.iter().find(|processor| processor.sm == sm)
+    }
+}
+
+const fn sm(sm: u32, ptx: (u32, u32), products: &'static [&'static str]) -> NvidiaProcessor {
+    NvidiaProcessor { sm, ptx: Version(ptx.0, ptx.1), products }
+}
+
+/// From `sm_35`, the first desktop SM with all the 64-bit atomics.
+pub static NVIDIA: &[NvidiaProcessor] = &[
+    sm(35, (6, 2), &["Tesla K40", "GeForce GTX 780"]),
+    sm(37, (6, 2), &["Tesla K80"]),
+    sm(50, (6, 2), &["GeForce GTX 750 Ti"]),
+    sm(52, (6, 2), &["GeForce GTX 980", "GeForce GTX 970"]),
+    sm(53, (6, 2), &["Jetson Nano"]),
+    sm(60, (6, 2), &["Tesla P100"]),
+    sm(61, (6, 2), &["GeForce GTX 1080", "GeForce GTX 1070", "GeForce GTX 1060"]),
+    sm(62, (6, 2), &["Jetson TX2"]),
+    sm(70, (6, 2), &["Tesla V100"]),
+    sm(72, (6, 2), &["Jetson AGX Xavier"]),
+    sm(75, (6, 3), &["Tesla T4", "GeForce RTX 2080", "GeForce RTX 2060", "GeForce GTX 1660"]),
+    sm(80, (7, 0), &["A100", "A30"]),
+    sm(86, (7, 1), &["GeForce RTX 3090", "GeForce RTX 3080", "GeForce RTX 3070", "GeForce RTX 3060", "A10"]),
+    sm(87, (7, 4), &["Jetson AGX Orin"]),
+    sm(89, (7, 8), &["GeForce RTX 4090", "GeForce RTX 4080", "GeForce RTX 4070", "GeForce RTX 4060", "L4", "L40"]),
+    sm(90, (7, 8), &["H100", "H200"]),
+    sm(100, (8, 6), &["B200"]),
+    sm(103, (8, 8), &["B300"]),
+    sm(110, (9, 0), &["Jetson AGX Thor"]),
+    sm(120, (8, 7), &["GeForce RTX 5090", "GeForce RTX 5080", "GeForce RTX 5070"]),
+    sm(121, (8, 8), &["DGX Spark"]),
+];

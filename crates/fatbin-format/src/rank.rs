@@ -1,0 +1,142 @@
+//! Which code a device should be offered, best first, and why the near misses are left out.
+//!
+//! We rank; the driver's loader has the last word.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use crate::code_object::{Format, Header};
+use crate::{Feature, TargetId, Vendor, Version};
+
+/// Why an object is a candidate. Better fits sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fit {
+    Exact,
+    Family,
+    /// PTX for an SM this much older, which the driver compiles for the device.
+    OlderSm(u32),
+    /// A generic of the same major version, for a processor that our table lacks.
+    Guess,
+}
+
+/// Why an object for the right processor or family is no candidate.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    Feature { feature: Feature, needs: bool, device_has: Option<bool> },
+    RuntimeTooOld { header: Header, runtime: Version },
+}
+
+/// Positions in the list that was ranked.
+#[derive(Debug, Default)]
+pub struct Ranking {
+    pub candidates: Vec<(usize, Fit)>,
+    pub near_misses: Vec<(usize, Refusal)>,
+}
+
+/// Ranks `objects` for `device` under that version of ROCm or CUDA, or under any if `runtime` is `None`.
+///
+/// The order of `objects` does not matter.
+pub fn rank(device: &TargetId, runtime: Option<Version>, objects: &[Header]) -> Ranking {
+    let mut ranking = Ranking::default();
+    for (index, object) in objects.iter().enumerate() {
+        let Some(fit) = fit(device, &object.target) else { continue };
+        match refusal(device, runtime, object) {
+            Some(refusal) => ranking.near_misses.push((index, refusal)),
+            None => ranking.candidates.push((index, fit)),
+        }
+    }
+    // Of two guesses, the later family is the likelier home of a new processor.
+    ranking.candidates.sort_by_key(|&(index, fit)| {
+        let object = &objects[index];
+        (fit, Reverse(object.target.amd().map(|amd| amd.mach)), Reverse(object))
+    });
+    ranking
+}
+
+fn fit(device: &TargetId, built_for: &TargetId) -> Option<Fit> {
+    if device.processor() == built_for.processor() {
+        return Some(Fit::Exact);
+    }
+    match (device.vendor(), device.amd()) {
+        (Vendor::Nvidia, _) => device.sm()?.checked_sub(built_for.sm()?).map(Fit::OlderSm),
+        (Vendor::Amd, Some(known)) => (known.family == Some(built_for.processor())).then_some(Fit::Family),
+        (Vendor::Amd, None) => {
+            (built_for.is_generic() && built_for.amd_major() == device.amd_major()).then_some(Fit::Guess)
+        }
+    }
+}
+
+fn refusal(device: &TargetId, runtime: Option<Version>, object: &Header) -> Option<Refusal> {
+    let mismatch = object.target.stated_features().find(|&(feature, needs)| device.feature(feature) != Some(needs));
+    if let Some((feature, needs)) = mismatch {
+        return Some(Refusal::Feature { feature, needs, device_has: device.feature(feature) });
+    }
+    let runtime = runtime.filter(|&runtime| runtime < object.runtime_needed())?;
+    Some(Refusal::RuntimeTooOld { header: object.clone(), runtime })
+}
+
+/// The line for `targets.toml` that would serve `device`, if fatbin can build one.
+pub fn entry_to_add(device: &TargetId, runtime: Option<Version>, shipped: &[Header]) -> Option<String> {
+    let bare = TargetId::parse_known(device.processor()).ok();
+    if device.vendor() == Vendor::Nvidia {
+        let fits =
+            |sm: u32, ptx| sm <= device.sm().unwrap_or(0) && runtime.is_none_or(|runtime| runtime >= cuda_for(ptx));
+        let best = crate::processor::NVIDIA.iter().rfind(|known| fits(known.sm, known.ptx))?;
+        return Some(format!("\"sm_{}\",", best.sm));
+    }
+    // Beside another variant of its processor, an entry must state the features that tell them apart.
+    let mut id = bare?;
+    for sibling in shipped.iter().filter(|object| object.target.processor() == device.processor()) {
+        for (feature, _) in sibling.target.stated_features() {
+            id = id.with_feature(feature, device.feature(feature));
+        }
+    }
+    let by_default = Header { target: id.clone(), format: Format::CodeObject(5) };
+    Some(if runtime.is_some_and(|runtime| runtime < by_default.runtime_needed()) {
+        format!("{{ id = \"{id}\", code-object-version = 4 }},")
+    } else {
+        format!("\"{id}\",")
+    })
+}
+
+/// The first CUDA whose driver reads that PTX.
+pub(crate) fn cuda_for(ptx: Version) -> Version {
+    match ptx {
+        Version(..6, _) => Version(8, 0),
+        Version(6, minor @ ..3) => Version(9, minor),
+        Version(6, minor) => Version(10, minor - 3),
+        Version(8, minor @ 7..) => Version(12, minor.saturating_add(1)),
+        Version(8, 6) => Version(12, 7),
+        Version(major, minor) => Version(major.saturating_add(4), minor),
+    }
+}
+
+impl fmt::Display for Fit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Exact => "built for this processor",
+            Self::Family => "the generic target of its family",
+            Self::OlderSm(_) => "PTX for an older SM, which the driver compiles",
+            Self::Guess => "a generic of the same major version, which the driver may or may not take",
+        })
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Feature { feature, needs, device_has: Some(has) } => {
+                write!(f, "needs {}, and the device is {}", feature.signed(*needs), feature.signed(*has))
+            }
+            Self::Feature { feature, needs, device_has: None } => {
+                write!(f, "needs {}, and the device states no {} setting", feature.signed(*needs), feature.name())
+            }
+            Self::RuntimeTooOld { header, runtime } => {
+                let what =
+                    if header.target.is_generic() { "a generic target".to_owned() } else { header.format.to_string() };
+                let (name, needed) = (header.target.vendor().runtime_name(), header.runtime_needed());
+                write!(f, "{what} needs {name} {needed} or later, and this is {name} {runtime}: upgrade it")
+            }
+        }
+    }
+}

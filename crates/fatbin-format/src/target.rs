@@ -1,0 +1,208 @@
+//! Target IDs: `gfx90a:sramecc+:xnack-`, `gfx11-generic`, `sm_75`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::processor::{AMD, AmdProcessor, Kind, NVIDIA, NvidiaProcessor};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Vendor {
+    Amd,
+    Nvidia,
+}
+
+impl Vendor {
+    pub const fn triple(self) -> &'static str {
+        match self {
+            Self::Amd => "amdgcn-amd-amdhsa",
+            Self::Nvidia => "nvptx64-nvidia-cuda",
+        }
+    }
+
+    /// What the version of its driver is called.
+    pub const fn runtime_name(self) -> &'static str {
+        match self {
+            Self::Amd => "ROCm",
+            Self::Nvidia => "CUDA",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Feature {
+    Sramecc,
+    Xnack,
+}
+
+impl Feature {
+    /// In canonical order.
+    pub const ALL: [Self; 2] = [Self::Sramecc, Self::Xnack];
+
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Sramecc => "sramecc",
+            Self::Xnack => "xnack",
+        }
+    }
+
+    /// `xnack+` or `xnack-`.
+    pub fn signed(self, is_on: bool) -> String {
+        format!("{}{}", self.name(), if is_on { '+' } else { '-' })
+    }
+}
+
+/// A well-formed ID of a device or of what code was built for. Its processor may be newer than our table.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetId {
+    processor: String,
+    /// By [`Feature`]; `None` is "any".
+    features: [Option<bool>; 2],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ParseTargetError {
+    #[error("{name:?} is not a processor that fatbin knows{}", advice(name))]
+    UnknownProcessor { name: String },
+    #[error("{0:?} is not a feature: write `xnack` or `sramecc`, then `+` or `-`")]
+    UnknownFeature(String),
+    #[error("{} is given twice: keep one", .0.name())]
+    RepeatedFeature(Feature),
+    #[error("{processor} has no {} setting: remove it", feature.name())]
+    UnsupportedFeature { processor: String, feature: Feature },
+}
+
+fn advice(name: &str) -> String {
+    let known =
+        AMD.iter().map(|amd| amd.name.to_owned()).chain(NVIDIA.iter().map(|nvidia| format!("sm_{}", nvidia.sm)));
+    let nearest = known.map(|known| (strsim::osa_distance(name, &known), known)).min_by_key(|(distance, _)| *distance);
+    match nearest {
+        Some((0..=2, known)) => format!(": did you mean {known}?"),
+        _ => ": `cargo fatbin targets --all` lists those".to_owned(),
+    }
+}
+
+impl FromStr for TargetId {
+    type Err = ParseTargetError;
+
+    /// Takes any letter case, and the triple in front as rocminfo and the bundler print it.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const LONGEST: usize = 96;
+        let text: String = text.trim().chars().take(LONGEST).map(|c| c.to_ascii_lowercase()).collect();
+        let after_triple = [Vendor::Amd, Vendor::Nvidia].iter().find_map(|vendor| text.split_once(vendor.triple()));
+        let id = match after_triple {
+            Some(("" | "hip-" | "hipv4-", id)) => id.trim_start_matches('-'),
+            _ => &text,
+        };
+        let mut parts = id.split(':').map(str::trim);
+        let name = parts.next().unwrap_or_default();
+        let mut id = Self::bare(name).ok_or_else(|| ParseTargetError::UnknownProcessor { name: name.into() })?;
+        for part in parts {
+            let (feature, is_on) = (Feature::ALL.into_iter().flat_map(|feature| [(feature, true), (feature, false)]))
+                .find(|&(feature, is_on)| feature.signed(is_on) == part)
+                .ok_or_else(|| ParseTargetError::UnknownFeature(part.into()))?;
+            if id.vendor() == Vendor::Nvidia {
+                return Err(ParseTargetError::UnsupportedFeature { processor: id.processor, feature });
+            }
+            if id.features[feature as usize].replace(is_on).is_some() {
+                return Err(ParseTargetError::RepeatedFeature(feature));
+            }
+        }
+        Ok(id)
+    }
+}
+
+impl TargetId {
+    /// The ID with no features, if `name` has the form of a processor's name.
+    pub fn bare(name: &str) -> Option<Self> {
+        let is_number = |text: &str, radix| (1..=4).contains(&text.len()) && text.chars().all(|c| c.is_digit(radix));
+        let is_well_formed = match (name.strip_prefix("gfx"), name.strip_prefix("sm_")) {
+            (Some(rest), _) => match rest.strip_suffix("-generic") {
+                Some(version) => version.splitn(2, '-').all(|number| is_number(number, 10)),
+                None => rest.len() >= 3 && is_number(rest, 16),
+            },
+            (_, Some(rest)) => is_number(rest.strip_suffix(['a', 'f']).unwrap_or(rest), 10),
+            _ => false,
+        };
+        is_well_formed.then(|| Self { processor: name.to_ascii_lowercase(), features: [None; 2] })
+    }
+
+    /// Parses something to build for: the processor is in our table and has the features.
+    pub fn parse_known(text: &str) -> Result<Self, ParseTargetError> {
+        let id: Self = text.parse()?;
+        if id.amd().is_none() && id.nvidia().is_none() {
+            return Err(ParseTargetError::UnknownProcessor { name: id.processor });
+        }
+        let lacking = id.stated_features().find(|&(feature, _)| !id.amd().is_some_and(|amd| amd.has(feature)));
+        match lacking {
+            Some((feature, _)) => Err(ParseTargetError::UnsupportedFeature { processor: id.processor, feature }),
+            None => Ok(id),
+        }
+    }
+
+    pub fn processor(&self) -> &str {
+        &self.processor
+    }
+
+    pub fn vendor(&self) -> Vendor {
+        if self.processor.starts_with("gfx") { Vendor::Amd } else { Vendor::Nvidia }
+    }
+
+    pub fn amd(&self) -> Option<&'static AmdProcessor> {
+        AmdProcessor::named(&self.processor)
+    }
+
+    pub fn nvidia(&self) -> Option<&'static NvidiaProcessor> {
+        NvidiaProcessor::with_sm(self.sm()?)
+    }
+
+    /// 75 for `sm_75`. `None` for `sm_90a`, which runs on no other SM.
+    pub fn sm(&self) -> Option<u32> {
+        self.processor.strip_prefix("sm_")?.parse().ok()
+    }
+
+    /// 10 for `gfx1030` and for `gfx10-3-generic`.
+    pub fn amd_major(&self) -> Option<u32> {
+        let version = self.processor.strip_prefix("gfx")?;
+        version.split_once('-').map_or(&version[..version.len() - 2], |(major, _)| major).parse().ok()
+    }
+
+    pub fn is_generic(&self) -> bool {
+        self.processor.ends_with("-generic")
+    }
+
+    pub fn is_integrated(&self) -> bool {
+        self.amd().is_some_and(|amd| amd.kind == Kind::Integrated)
+    }
+
+    pub fn feature(&self, feature: Feature) -> Option<bool> {
+        self.features[feature as usize]
+    }
+
+    pub fn with_feature(mut self, feature: Feature, setting: Option<bool>) -> Self {
+        self.features[feature as usize] = setting;
+        self
+    }
+
+    pub fn stated_features(&self) -> impl Iterator<Item = (Feature, bool)> + use<> {
+        Feature::ALL.into_iter().zip(self.features).filter_map(|(feature, setting)| Some((feature, setting?)))
+    }
+
+    /// Whether both are for one processor and some device would match both.
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.processor == other.processor
+            && self.stated_features().all(|(feature, is_on)| other.feature(feature) != Some(!is_on))
+    }
+}
+
+impl fmt::Display for TargetId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let features = self.stated_features().map(|(feature, is_on)| format!(":{}", feature.signed(is_on)));
+        f.pad(&features.fold(self.processor.clone(), |id, feature| id + &feature))
+    }
+}
+
+impl serde::Serialize for TargetId {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
