@@ -1,0 +1,124 @@
+//! How arguments reach a kernel.
+//!
+//! Every back end gets the same list of 8-byte words: a [`Geometry`], then each parameter in turn.
+//! Structs are cut into words too, since rustc passes them to an AMD kernel by pointer.
+
+#![allow(missing_docs, reason = "exported only through `__private`")]
+
+use crate::Thread;
+
+/// The most words a launch may have: both vendors take 4 KiB of arguments, AMD's 256 hidden bytes included.
+const MAX_WORDS: usize = 480;
+/// The shared memory that every supported GPU gives a block, less room for the run time's kernel badge.
+const MAX_SHARED_BYTES: usize = 40 * 1024;
+/// The alignment of each `Shared` parameter.
+pub const SHARED_ALIGN: usize = 16;
+
+/// The words that open every launch.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Geometry {
+    pub threads: [usize; 3],
+    pub block_size: [u32; 3],
+    /// A launch past the driver's limits is sent in parts; this is where the current one begins.
+    pub first_block: [u32; 3],
+}
+
+/// What one parameter needs, or the sum of several.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub words: usize,
+    pub shared_bytes: usize,
+    starts_with_pointer: bool,
+    /// Changes with the size and alignment of the types behind the words.
+    layout: u64,
+}
+
+impl Shape {
+    pub(crate) const NOTHING: Self = Self { words: 0, shared_bytes: 0, starts_with_pointer: false, layout: 0 };
+
+    const fn of<T>() -> Self {
+        Self { layout: (size_of::<T>() as u64) << 16 | align_of::<T>() as u64, ..Self::NOTHING }
+    }
+
+    pub(crate) const fn value<T>() -> Self {
+        Self { words: size_of::<T>().div_ceil(8), ..Self::of::<T>() }
+    }
+
+    /// An address and a length.
+    pub(crate) const fn buffer<T>() -> Self {
+        Self { words: 2, starts_with_pointer: true, ..Self::of::<T>() }
+    }
+
+    pub(crate) const fn shared<T>() -> Self {
+        Self { shared_bytes: size_of::<T>().next_multiple_of(SHARED_ALIGN), ..Self::of::<T>() }
+    }
+
+    /// The geometry and the first `count` parameters, which is also where the next one begins.
+    pub const fn first(parameters: &[Self], count: usize) -> Self {
+        let mut sum = Self::value::<Geometry>();
+        let mut index = 0;
+        while index < count {
+            sum.words += parameters[index].words;
+            sum.shared_bytes += parameters[index].shared_bytes;
+            sum.layout = (sum.layout ^ parameters[index].layout).wrapping_mul(0x0100_0000_01b3);
+            index += 1;
+        }
+        assert!(sum.words <= MAX_WORDS, "a kernel's arguments may take 3792 bytes: pass large data in a buffer");
+        assert!(sum.shared_bytes <= MAX_SHARED_BYTES, "a kernel may use 40 KiB of shared memory: use smaller tiles");
+        sum
+    }
+}
+
+/// The text that each code object carries per kernel; `fatbin_format::Signature` reads it.
+///
+/// It is 16 hex digits of `source`, 16 of the parameters' layout, then `p` or `v` for each word
+/// that is a pointer or a value.
+pub const fn signature<const LEN: usize>(source: u64, parameters: &[Shape]) -> [u8; LEN] {
+    let hashes = (source as u128) << 64 | Shape::first(parameters, parameters.len()).layout as u128;
+    let mut text = [b'v'; LEN];
+    let mut index = 0;
+    while index < 32 {
+        text[index] = b"0123456789abcdef"[(hashes >> (124 - 4 * index)) as usize & 0xf];
+        index += 1;
+    }
+    index = 0;
+    while index < parameters.len() {
+        if parameters[index].starts_with_pointer {
+            text[32 + Shape::first(parameters, index).words] = b'p';
+        }
+        index += 1;
+    }
+    text
+}
+
+/// Names a kernel by its source hash.
+///
+/// The entry point that the builder generates calls `<Named<HASH> as Entry<_>>::run`, which finds
+/// the kernel however private its module is.
+pub struct Named<const SOURCE: u64>;
+
+/// A kernel's body. `Marker` is a type of the kernel's crate, which lets that crate write the impl.
+pub trait Entry<Marker> {
+    /// Whether the kernel has shared memory, and so may wait at a barrier.
+    const COOPERATES: bool;
+
+    /// Unpacks the arguments and runs one thread.
+    ///
+    /// # Safety
+    /// `words` are those of a `Call` to this kernel, whose buffers are live on this device, and no
+    /// other thread of the launch has this thread's position.
+    unsafe fn run(words: *const u64, thread: Thread<'_>);
+}
+
+/// Runs one thread, unless it only fills up the last block and no barrier needs it.
+///
+/// # Safety
+/// As for [`Entry::run`].
+#[inline(always)]
+pub(crate) unsafe fn run_thread<Marker, K: Entry<Marker>>(words: *const u64, thread: Thread<'_>) {
+    if K::COOPERATES || thread.is_inside() {
+        // SAFETY: the caller's promise.
+        unsafe { K::run(words, thread) }
+    }
+}

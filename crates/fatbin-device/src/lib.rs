@@ -1,0 +1,78 @@
+//! What a kernel may call. The same source runs on AMD, on NVIDIA and on the CPU.
+//!
+//! A kernel is a function marked [`#[kernel]`](kernel) in a `no_std` crate. It runs once per thread.
+//!
+//! ```
+//! use fatbin_device::{Output, Thread, kernel};
+//!
+//! #[kernel]
+//! pub fn scale(thread: Thread, factor: f32, input: &[f32], mut output: Output<f32>) {
+//!     output.set(factor * input[thread.index()]);
+//! }
+//! ```
+//!
+//! | The kernel takes | The host passes |
+//! |---|---|
+//! | a number, `bool`, or any [`Plain`] type | the same value |
+//! | `&[T]` | `&Buffer<T>` |
+//! | [`Output<T>`] | `&mut Buffer<T>` |
+//! | `&[AtomicU32]`, `&AtomicU32` and the other [`atomic`] types | `&mut Buffer<u32>` and so on |
+//! | [`Sum`] | `&mut Total` |
+//! | `*mut [T]`, for `unsafe` writes anywhere | `&mut Buffer<T>` |
+//! | [`Thread`], [`Shared<T>`] | nothing |
+
+#![no_std]
+#![cfg_attr(
+    any(target_arch = "amdgpu", target_arch = "nvptx64"),
+    feature(core_intrinsics, link_llvm_intrinsics, abi_unadjusted),
+    allow(internal_features)
+)]
+#![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu, gpu_intrinsics))]
+#![cfg_attr(target_arch = "nvptx64", feature(stdarch_nvptx, asm_experimental_arch))]
+
+pub mod atomic;
+mod backend;
+mod entry;
+pub mod math;
+mod panic_record;
+mod parameters;
+mod runtime;
+
+pub use fatbin_macros::{Plain, kernel};
+pub use parameters::{Output, Plain, Shared, Sum, Thread};
+
+/// Keeps its items out of the GPU builds.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+macro_rules! __on_host {
+    ($($item:item)*) => { $($item)* };
+}
+
+/// Keeps its items out of the GPU builds.
+#[doc(hidden)]
+#[macro_export]
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+macro_rules! __on_host {
+    ($($item:item)*) => {};
+}
+
+__on_host! {
+    extern crate std;
+    mod call;
+    pub use call::Call;
+}
+
+/// The contract between `#[kernel]`, the builder and the run time. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::backend::*;
+    pub use crate::entry::*;
+    pub use crate::panic_record::PanicRecord;
+    pub use crate::parameters::{Parameter, SumSlots};
+    pub use crate::runtime::{bytes_before_nul, compare_bytes};
+
+    crate::__on_host! {
+        pub use crate::call::*;
+    }
+}

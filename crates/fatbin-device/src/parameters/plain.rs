@@ -1,0 +1,61 @@
+use super::{Parameter, Thread, host_passes};
+use crate::entry::Shape;
+
+/// Data that means the same on every device: numbers, and arrays and structs of them.
+///
+/// Derive it for a `#[repr(C)]` struct. Padding is fine.
+///
+/// ```
+/// #[derive(Clone, Copy, fatbin_device::Plain)]
+/// #[repr(C)]
+/// pub struct Particle {
+///     pub id: u32,
+///     pub position: [f64; 3],
+/// }
+/// ```
+///
+/// # Safety
+/// Any bytes are a valid value, the type holds no pointer, and its layout is the same on all targets.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not plain data, so it cannot go to a GPU",
+    note = "use numbers of up to 64 bits, arrays, and `#[repr(C)]` structs with `#[derive(Clone, Copy, Plain)]`"
+)]
+pub unsafe trait Plain: Copy + Send + Sync + 'static {}
+
+macro_rules! numbers {
+    ($($number:ty),*) => {$(
+        // SAFETY: any bytes are a number, and every supported target is 64-bit and little-endian.
+        unsafe impl Plain for $number {}
+    )*};
+}
+
+numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
+
+// SAFETY: an array is its elements and nothing else.
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+
+macro_rules! by_value {
+    () => {
+        const SHAPE: Shape = Shape::value::<Self>();
+        type InKernel<'thread> = Self;
+
+        #[inline(always)]
+        unsafe fn unpack<'thread>(words: *const u64, _: usize, _: Thread<'thread>) -> Self::InKernel<'thread> {
+            // SAFETY: the host wrote a `Self` here.
+            unsafe { words.cast::<Self>().read_unaligned() }
+        }
+
+        host_passes!(Self, |value, packed| packed.push_value(value));
+    };
+}
+
+// SAFETY: each thread gets a copy.
+#[diagnostic::do_not_recommend]
+unsafe impl<T: Plain> Parameter for T {
+    by_value!();
+}
+
+// SAFETY: each thread gets a copy of what was a valid `bool` on the host.
+unsafe impl Parameter for bool {
+    by_value!();
+}

@@ -1,0 +1,33 @@
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Result, parse_quote_spanned};
+
+pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
+    let name = &item.ident;
+    let Data::Struct(data) = &item.data else {
+        return Err(Error::new(name.span(), "only a struct can be `Plain`: pass an enum as a number"));
+    };
+    let has_fixed_layout = (item.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")))
+        .filter_map(|attribute| attribute.meta.require_list().ok())
+        .flat_map(|list| list.tokens.clone())
+        .any(|token| matches!(token.to_string().as_str(), "C" | "transparent"));
+    if !has_fixed_layout {
+        return Err(Error::new(
+            name.span(),
+            "add `#[repr(C)]`, so that the host and the GPU lay this struct out alike",
+        ));
+    }
+    for field in &data.fields {
+        let ty = &field.ty;
+        item.generics
+            .make_where_clause()
+            .predicates
+            .push(parse_quote_spanned!(ty.span()=> #ty: ::fatbin_device::Plain));
+    }
+    let (generics, arguments, bounds) = item.generics.split_for_impl();
+    Ok(quote! {
+        // SAFETY: the layout is fixed and every field is plain.
+        unsafe impl #generics ::fatbin_device::Plain for #name #arguments #bounds {}
+    })
+}

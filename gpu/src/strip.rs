@@ -1,0 +1,142 @@
+//! A thread per strip of one [`Chunk`] by [`ROWS`] rows. Launch `[pitch, height.div_ceil(ROWS)]` threads.
+//!
+//! Neighbours are added bit-sliced, 32 cells to an instruction, and each row's sums serve three rows.
+
+use fatbin_device::{Output, Sum, Thread, kernel};
+
+use crate::Chunk;
+
+/// How many rows a thread handles. It also reads one above and one below, so more rows waste less.
+pub const ROWS: usize = 128;
+/// How many rows are loaded at once. The next group is on its way while this one is added up.
+const GROUP: usize = 4;
+
+/// The length of a buffer for `height` rows: whole groups, the row below them and the chunk after that.
+pub const fn chunks_needed(pitch: usize, height: usize) -> usize {
+    (height.next_multiple_of(GROUP) + 1) * pitch + 1
+}
+
+/// Adds the number of loose cells to `loose`.
+#[kernel]
+pub fn count_strips(thread: Thread, grid: &[Chunk], loose: Sum) {
+    loose.add(sweep(thread, grid, |_, _| {}).unwrap_or(0));
+}
+
+/// Writes the grid without its loose cells to `next`, and adds their number to `loose`.
+#[kernel]
+pub fn remove_strips(thread: Thread, grid: &[Chunk], mut next: Output<Chunk, ROWS>, loose: Sum) {
+    let keep = |row, kept| {
+        if let Some(chunk) = next.row_mut(row) {
+            *chunk = kept;
+        }
+    };
+    loose.add(sweep(thread, grid, keep).unwrap_or(0));
+}
+
+/// Rust has no way to ask LLVM to unroll a loop.
+macro_rules! four_times {
+    (|$index:ident| $body:block) => { four_times!($index $body 0 1 2 3) };
+    ($index:ident $body:block $($value:literal)*) => { $({ let $index: usize = $value; $body })* };
+}
+
+/// Counts the strip's loose cells, and hands `keep` what stays of each row. `None` is a strip past the end.
+#[inline(always)]
+fn sweep(thread: Thread, grid: &[Chunk], mut keep: impl FnMut(usize, Chunk)) -> Option<u32> {
+    let [x, y, _] = thread.position();
+    // In 32 bits, so that LLVM sees no overflow below and checks bounds once per group.
+    let pitch = thread.threads()[0] as u32 as usize;
+    let start = y * ROWS * pitch + x;
+    // At either end of a row, the neighbouring chunk in memory belongs to another row.
+    let edges = [x > 0, x + 1 < pitch];
+
+    let load_row = |index: usize| {
+        let (before, [middle, after]) = (grid.get(index.saturating_sub(1))?, grid.get(index..)?.first_chunk()?);
+        Some(Cells::between(before, middle, after))
+    };
+    // The rows below those of the group.
+    let load_group = |group: usize| {
+        let rows = grid.get(start + (group * GROUP + 1) * pitch - 1..)?.get(..(GROUP - 1) * pitch + 3)?;
+        let mut loaded = [Cells::default(); GROUP];
+        four_times!(|row| {
+            let [before, middle, after] = rows.get(row * pitch..)?.first_chunk()?;
+            loaded[row] = Cells::between(before, middle, after);
+        });
+        Some(loaded)
+    };
+
+    let (above, first) = (load_row(start.saturating_sub(pitch))?, load_row(start)?);
+    let mut loaded = load_group(0)?;
+    let mut window = [if y > 0 { above } else { Cells::default() }.add_across(edges), first.add_across(edges)];
+    let mut count = 0;
+    for group in 0..ROWS / GROUP {
+        let next = if group + 1 < ROWS / GROUP { load_group(group + 1) } else { None };
+        four_times!(|row| {
+            let below = loaded[row].add_across(edges);
+            let (kept, loose) = thin_out(&window[0], &window[1], &below);
+            keep(group * GROUP + row, kept);
+            count += loose;
+            window = [window[1], below];
+        });
+        let Some(next) = next else { break };
+        loaded = next;
+    }
+    Some(count)
+}
+
+/// A chunk, and the word on either side of it.
+#[derive(Clone, Copy, Default)]
+struct Cells {
+    before: u32,
+    middle: [u32; 4],
+    after: u32,
+}
+
+/// A chunk, and for each of its cells the sum of itself and the cells to its left and right.
+#[derive(Clone, Copy)]
+struct Row {
+    cells: [u32; 4],
+    sums: [Sums; 4],
+}
+
+/// A number from 0 to 3 for each of 32 cells.
+#[derive(Clone, Copy)]
+struct Sums {
+    ones: u32,
+    twos: u32,
+}
+
+impl Cells {
+    #[inline(always)]
+    fn between(before: &Chunk, middle: &Chunk, after: &Chunk) -> Self {
+        Self { before: before.0[3], middle: middle.0, after: after.0[0] }
+    }
+
+    #[inline(always)]
+    fn add_across(self, [has_left, has_right]: [bool; 2]) -> Row {
+        let cells @ [a, b, c, d] = self.middle;
+        let (before, after) = (if has_left { self.before } else { 0 }, if has_right { self.after } else { 0 });
+        let sum = |left: u32, word: u32, right: u32| add(word << 1 | left >> 31, word, word >> 1 | right << 31);
+        Row { cells, sums: [sum(before, a, b), sum(a, b, c), sum(b, c, d), sum(c, d, after)] }
+    }
+}
+
+#[inline(always)]
+fn add(a: u32, b: u32, c: u32) -> Sums {
+    Sums { ones: a ^ b ^ c, twos: (a & b) | (c & (a ^ b)) }
+}
+
+/// What stays of the middle row, and how many of its cells are loose.
+#[inline(always)]
+fn thin_out(above: &Row, middle: &Row, below: &Row) -> (Chunk, u32) {
+    let (mut kept, mut loose) = ([0; 4], 0);
+    four_times!(|word| {
+        let (a, b, c) = (above.sums[word], middle.sums[word], below.sums[word]);
+        let (low, high) = (add(a.ones, b.ones, c.ones), add(a.twos, b.twos, c.twos));
+        let (one, two, another_two, four) = (low.ones, low.twos, high.ones, high.twos);
+        // The cell itself and four neighbours make five.
+        let at_least_five = (four & (one | two | another_two)) | (one & two & another_two);
+        kept[word] = middle.cells[word] & at_least_five;
+        loose += (middle.cells[word] & !at_least_five).count_ones();
+    });
+    (Chunk(kept), loose)
+}
