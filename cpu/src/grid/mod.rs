@@ -1,0 +1,90 @@
+//! A grid on a device.
+
+mod bits;
+mod text;
+
+use std::io::Read;
+
+use cells_gpu::{Chunk, strip};
+use fatbin::{Buffer, Device, Total};
+pub use text::{MAX_CELLS, MAX_WIDTH, ReadError, Rows};
+
+use crate::method::Method;
+
+/// A GPU gets this many rounds between two looks at the total, each of which leaves it idle for a moment.
+const ROUNDS_PER_LOOK: usize = 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Shape {
+    pub width: usize,
+    pub height: usize,
+}
+
+impl Shape {
+    /// Chunks per row.
+    pub fn pitch(self) -> usize {
+        self.width.div_ceil(Chunk::CELLS)
+    }
+}
+
+pub struct Grid<M: Method> {
+    pub cells: Buffer<M::Word>,
+    pub shape: Shape,
+}
+
+impl<M: Method> Grid<M> {
+    /// Sends each batch of rows on its way while the next is read. `size` is the text's, if it is known.
+    pub fn read(device: &Device, text: impl Read, size: Option<u64>) -> anyhow::Result<Self> {
+        let words_for = |shape: Shape| {
+            strip::chunks_needed(shape.pitch(), shape.height) * (size_of::<Chunk>() / size_of::<M::Word>())
+        };
+        anyhow::ensure!(size.is_none_or(|size| size <= 8 * MAX_CELLS as u64), ReadError::TooLarge);
+        let mut rows = Rows::new(text);
+        let mut cells = device.zeroed(0)?;
+        let mut written = 0;
+        while let Some((shape, batch)) = rows.next_batch()? {
+            if cells.len() < words_for(shape) {
+                // A row takes at least its width and a line end in the file. Without a size, double the room.
+                let most_rows =
+                    size.map(|size| (size as usize + 1) / (shape.width + 1)).filter(|&most| most >= shape.height);
+                let mut larger =
+                    device.zeroed(words_for(Shape { height: most_rows.unwrap_or(2 * shape.height), ..shape }))?;
+                larger.copy_from(0, &cells)?;
+                cells = larger;
+            }
+            let words = M::words(batch);
+            cells.write(written, &words)?;
+            written += words.len();
+        }
+        Ok(Self { cells, shape: rows.shape() })
+    }
+
+    pub fn count(&self) -> fatbin::Result<u64> {
+        let device = self.cells.device();
+        let mut loose = device.total()?;
+        device.launch(M::threads(self.shape), M::count(&self.cells, &mut loose))?;
+        loose.get()
+    }
+
+    /// Removes the loose cells until none are left, and gives how many went.
+    pub fn remove_until_stable(mut self) -> fatbin::Result<u64> {
+        let device = self.cells.device().clone();
+        let mut next = device.zeroed(self.cells.len())?;
+        let mut round = |removed: &mut Total| {
+            device.launch(M::threads(self.shape), M::remove(&self.cells, &mut next, removed))?;
+            std::mem::swap(&mut self.cells, &mut next);
+            fatbin::Result::Ok(())
+        };
+        // The last round before each look has a total of its own: when that stands still, the grid is stable.
+        let rounds_per_look = if device.target().is_some() { ROUNDS_PER_LOOK } else { 1 };
+        let (mut by_others, mut by_last) = (device.total()?, device.total()?);
+        let mut seen = 0;
+        loop {
+            (1..rounds_per_look).try_for_each(|_| round(&mut by_others))?;
+            round(&mut by_last)?;
+            if std::mem::replace(&mut seen, by_last.get()?) == seen {
+                return Ok(by_others.get()? + seen);
+            }
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! `cells`: counts the `@` of a grid that have fewer than four `@` among their eight neighbours.
+
+#![forbid(unsafe_code)]
+
+mod input;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use cells::generate::{self, Size};
+use cells::grid::Grid;
+use cells::method::{Cells, Method, Strips};
+use clap::error::ErrorKind;
+use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
+use fatbin::{Device, DeviceSpec, Kernels, Report};
+use input::Input;
+
+/// Counts the @ cells of a grid that have fewer than four @ among their eight neighbours
+#[derive(Parser)]
+#[command(version, group = ArgGroup::new("job").required(true))]
+struct Cli {
+    /// A rectangle of @ and . (- is stdin)
+    #[arg(group = "job")]
+    file: Option<PathBuf>,
+    /// Remove the counted cells, round after round, and print how many went
+    #[arg(long)]
+    until_stable: bool,
+    /// hip:1, hip:*, cuda:0, cuda:*, gpu, cpu or local-rank [env: FATBIN_DEVICE] [default: the best GPU, or the CPU]
+    #[arg(long, value_name = "SPEC")]
+    device: Option<DeviceSpec>,
+    /// Fail rather than use the CPU
+    #[arg(long)]
+    require_gpu: bool,
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    kernel: Kernel,
+    /// Use this code object or bundle in place of the embedded ones
+    #[arg(long, value_name = "FILE")]
+    code_object: Option<PathBuf>,
+    /// List the embedded targets
+    #[arg(long, group = "job")]
+    list_targets: bool,
+    /// Report what was found, what each device gets and why
+    #[arg(long, group = "job")]
+    list_devices: bool,
+    /// Print a listing as JSON
+    #[arg(long, conflicts_with_all = ["file", "generate"])]
+    json: bool,
+    /// Write a random grid to stdout
+    #[arg(long, group = "job", value_name = "WxH")]
+    generate: Option<Size>,
+    /// The same seed gives the same grid [default: 0]
+    #[arg(long, value_name = "N", conflicts_with_all = ["file", "list_targets", "list_devices"])]
+    seed: Option<u64>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Kernel {
+    /// A thread per cell
+    Cell,
+    /// A thread per strip of 128 by 128 cells
+    #[default]
+    Strip,
+}
+
+fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error)
+            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    if let Some(size) = cli.generate {
+        return generate::write(size, cli.seed.unwrap_or(0), io::stdout().lock()).context("cannot write the grid");
+    }
+    let kernels = cli.code_object.as_deref().map_or(Ok(fatbin::embedded!()), input::read_code)?;
+    let result = match &cli.file {
+        Some(file) => solve(&cli, &kernels, file)?.to_string(),
+        None if cli.list_devices => {
+            let report = Report::new(&kernels)?;
+            if cli.json { serde_json::to_string_pretty(&report)? } else { report.to_string() }
+        }
+        None => match kernels.targets()? {
+            targets if cli.json => serde_json::to_string_pretty(&serde_json::json!({ "targets": targets }))?,
+            targets if targets.is_empty() => {
+                say("this program carries no GPU code: `cargo xtask dist` builds one that does");
+                return Ok(());
+            }
+            targets => targets.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+        },
+    };
+    writeln!(io::stdout(), "{result}").context("cannot write the result")
+}
+
+fn solve(cli: &Cli, kernels: &Kernels, file: &Path) -> Result<u64> {
+    fn with<M: Method>(device: &Device, input: Input, until_stable: bool) -> Result<u64> {
+        let (name, size) = (input.name.clone(), input.size);
+        let grid = Grid::<M>::read(device, input, size).context(name)?;
+        Ok(if until_stable { grid.remove_until_stable() } else { grid.count() }?)
+    }
+
+    let wrong_usage = |message: &dyn Display| -> ! { Cli::command().error(ErrorKind::InvalidValue, message).exit() };
+    let spec = match cli.device.map_or_else(DeviceSpec::from_env, Ok).unwrap_or_else(|error| wrong_usage(&error)) {
+        DeviceSpec::Auto if cli.require_gpu => DeviceSpec::Gpu,
+        DeviceSpec::Cpu if cli.require_gpu => {
+            wrong_usage(&"--require-gpu rules out the device `cpu`: drop one of them")
+        }
+        spec => spec,
+    };
+    let input = Input::open(file)?;
+    let device = Device::open_with(kernels, spec)?;
+    say(format_args!("running on {device}"));
+    match cli.kernel {
+        Kernel::Cell => with::<Cells>(&device, input, cli.until_stable),
+        Kernel::Strip => with::<Strips>(&device, input, cli.until_stable),
+    }
+}
+
+/// Unlike `eprintln!`, it does not panic when stderr is closed.
+fn say(text: impl Display) {
+    let _ = io::stderr().write_all(format!("{text}\n").as_bytes());
+}

@@ -1,0 +1,92 @@
+//! From a [`DeviceSpec`] to a device: each object that fits a GPU, then the next GPU, then the CPU.
+
+mod candidate;
+mod report;
+mod spec;
+
+use candidate::Candidate;
+use fatbin_format::Vendor;
+use report::DriverReport;
+pub use report::Report;
+pub use spec::DeviceSpec;
+
+use crate::driver::Installation;
+use crate::{Device, Error, Kernels, Result, cuda, hip, host};
+
+const NO_GPU_CODE: &str = "this program carries no GPU code (`cargo fatbin dist` builds one that does)";
+
+pub(crate) fn open(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
+    match spec {
+        DeviceSpec::Cpu => host::open(None),
+        DeviceSpec::Auto => open_gpu(kernels, spec).or_else(|why| host::open(Some(why.to_string()))),
+        _ => open_gpu(kernels, spec),
+    }
+}
+
+pub(crate) fn open_all(kernels: &Kernels) -> Result<Vec<Device>> {
+    let objects = kernels.objects()?;
+    if objects.headers.is_empty() {
+        return Ok(Vec::new());
+    }
+    Ok(candidates(DeviceSpec::Gpu)?.iter().filter_map(|candidate| candidate.open(objects).0).collect())
+}
+
+fn open_gpu(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
+    let objects = kernels.objects()?;
+    if objects.headers.is_empty() {
+        return Err(Error::NoDevice(NO_GPU_CODE.into()));
+    }
+    let mut reasons = Vec::new();
+    for candidate in candidates(spec)? {
+        match candidate.open(objects) {
+            (Some(device), _) => return Ok(device),
+            (None, outcome) => {
+                reasons.push(format!("{} {}: {}", candidate.id(), candidate.label(), outcome.phrases().join("; ")))
+            }
+        }
+    }
+    let found_none = reasons.is_empty();
+    if !found_none {
+        let embedded: Vec<_> = objects.headers.iter().map(|header| header.target.to_string()).collect();
+        reasons.push(format!("embedded: {}", embedded.join(" ")));
+    }
+    let drivers = spec.vendors().iter().map(|&vendor| DriverReport::of(vendor));
+    reasons.extend(drivers.filter(|driver| found_none || driver.needs_attention()).map(|driver| driver.summary()));
+    let verdict = if matches!(spec, DeviceSpec::Auto | DeviceSpec::Gpu) {
+        "no GPU can be used".into()
+    } else {
+        format!("{spec} cannot be used")
+    };
+    Err(Error::NoDevice(format!("{verdict} [{}]", reasons.join("] ["))))
+}
+
+fn installation(vendor: Vendor) -> &'static Installation {
+    match vendor {
+        Vendor::Amd => hip::installation(),
+        Vendor::Nvidia => cuda::installation(),
+    }
+}
+
+/// The GPUs that `spec` allows, the best first.
+fn candidates(spec: DeviceSpec) -> Result<Vec<Candidate>> {
+    let mut candidates = Vec::new();
+    for installation in spec.vendors().iter().map(|&vendor| installation(vendor)) {
+        let Some(driver) = installation.driver.as_deref() else { continue };
+        let gpus = installation.gpus.iter().enumerate();
+        candidates.extend(gpus.map(|(ordinal, gpu)| Candidate { driver, runtime: installation.version, ordinal, gpu }));
+    }
+    // Reported memory says nothing here: an APU reports the machine's.
+    candidates.sort_by_key(Candidate::is_integrated);
+    match spec {
+        DeviceSpec::Hip(Some(ordinal)) | DeviceSpec::Cuda(Some(ordinal)) => {
+            candidates.retain(|gpu| gpu.ordinal == ordinal)
+        }
+        DeviceSpec::LocalRank => {
+            let peers = candidates.chunk_by(|a, b| a.is_integrated() == b.is_integrated()).next().unwrap_or_default();
+            candidates =
+                spec::local_rank()?.checked_rem(peers.len()).map(|position| peers[position]).into_iter().collect();
+        }
+        _ => {}
+    }
+    Ok(candidates)
+}

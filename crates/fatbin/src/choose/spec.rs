@@ -1,0 +1,102 @@
+use std::fmt;
+use std::str::FromStr;
+
+use fatbin_format::Vendor;
+
+use crate::{Error, Result, system};
+
+/// Set by Open MPI, MPICH and Intel MPI, MVAPICH, Cray's PALS and Slurm. Slurm's is last, since it is also
+/// set, to the same number for all, when `mpirun` starts the ranks of a Slurm job.
+const LOCAL_RANK_VARIABLES: [&str; 5] = [
+    "OMPI_COMM_WORLD_LOCAL_RANK",
+    "MPI_LOCALRANKID",
+    "MV2_COMM_WORLD_LOCAL_RANK",
+    "PALS_LOCAL_RANKID",
+    "SLURM_LOCALID",
+];
+
+/// Which devices may be used. All but `Auto` and `Cpu` fail if no GPU that they allow can be.
+///
+/// It parses from the text given with each variant, in any letter case.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DeviceSpec {
+    /// `auto`: the best GPU, discrete before integrated, or else the CPU.
+    #[default]
+    Auto,
+    /// `gpu`: the best GPU.
+    Gpu,
+    /// `hip:1`: that AMD GPU; `hip:*` for `None`: the best one.
+    Hip(Option<usize>),
+    /// `cuda:0`: that NVIDIA GPU; `cuda:*` for `None`: the best one.
+    Cuda(Option<usize>),
+    /// `local-rank`: the GPU whose number is the launcher's local rank, modulo the number of GPUs.
+    ///
+    /// Integrated GPUs count only where there is no discrete one.
+    LocalRank,
+    /// `cpu`: the CPU. No driver is loaded.
+    Cpu,
+}
+
+impl DeviceSpec {
+    /// What `FATBIN_DEVICE` says, or `Auto` if it is unset or empty.
+    pub fn from_env() -> Result<Self> {
+        let text = system::variable("FATBIN_DEVICE").filter(|text| !text.trim().is_empty());
+        let parse =
+            |text: String| text.parse().map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")));
+        text.map_or(Ok(Self::Auto), parse)
+    }
+
+    pub(super) fn vendors(self) -> &'static [Vendor] {
+        match self {
+            Self::Hip(_) => &[Vendor::Amd],
+            Self::Cuda(_) => &[Vendor::Nvidia],
+            Self::Cpu => &[],
+            Self::Auto | Self::Gpu | Self::LocalRank => &[Vendor::Amd, Vendor::Nvidia],
+        }
+    }
+}
+
+pub(super) fn local_rank() -> Result<usize> {
+    let Some((name, value)) = LOCAL_RANK_VARIABLES.iter().find_map(|name| Some((name, system::variable(name)?))) else {
+        let names = LOCAL_RANK_VARIABLES.join(", ");
+        return Err(Error::NoDevice(format!(
+            "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
+        )));
+    };
+    value.trim().parse().map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")))
+}
+
+impl FromStr for DeviceSpec {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let lower = text.trim().to_ascii_lowercase();
+        let ordinal = |text: &str| if text == "*" { Some(None) } else { text.parse().ok().map(Some) };
+        let spec = match lower.split_once(':').unwrap_or((&lower, "*")) {
+            ("auto", "*") => Some(Self::Auto),
+            ("gpu", "*") => Some(Self::Gpu),
+            ("cpu", "*") => Some(Self::Cpu),
+            ("local-rank", "*") => Some(Self::LocalRank),
+            ("hip", which) => ordinal(which).map(Self::Hip),
+            ("cuda", which) => ordinal(which).map(Self::Cuda),
+            _ => None,
+        };
+        let forms = "hip:0, hip:*, cuda:0, cuda:*, gpu, cpu, local-rank or auto";
+        spec.ok_or_else(|| Error::InvalidArgument(format!("{text:?} is not a device: write {forms}")))
+    }
+}
+
+impl fmt::Display for DeviceSpec {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let which = |ordinal: &Option<usize>| ordinal.map_or("*".into(), |ordinal| ordinal.to_string());
+        match self {
+            Self::Auto => f.write_str("auto"),
+            Self::Gpu => f.write_str("gpu"),
+            Self::Hip(ordinal) => write!(f, "hip:{}", which(ordinal)),
+            Self::Cuda(ordinal) => write!(f, "cuda:{}", which(ordinal)),
+            Self::LocalRank => f.write_str("local-rank"),
+            Self::Cpu => f.write_str("cpu"),
+        }
+    }
+}

@@ -1,0 +1,41 @@
+use std::ffi::{c_char, c_int, c_uint, c_void};
+
+use super::{Handle, function_table};
+use crate::backend::Address;
+
+function_table!(hip:
+    /// The functions that HIP and CUDA have in common, name apart.
+    Api {
+        fn init(flags: c_uint) = hipInit, cuInit;
+        fn version(version: *mut c_int) = hipRuntimeGetVersion, cuDriverGetVersion;
+        fn device_count(count: *mut c_int) = hipGetDeviceCount, cuDeviceGetCount;
+
+        fn load_module(module: *mut Handle, image: *const c_void) = hipModuleLoadData, cuModuleLoadData;
+        fn unload_module(module: Handle) = hipModuleUnload, cuModuleUnload;
+        fn function(function: *mut Handle, module: Handle, name: *const c_char) = hipModuleGetFunction, cuModuleGetFunction;
+        fn global(address: *mut Address, bytes: *mut usize, module: Handle, name: *const c_char)
+            = hipModuleGetGlobal, cuModuleGetGlobal_v2;
+        fn launch(
+            function: Handle, blocks_x: c_uint, blocks_y: c_uint, blocks_z: c_uint, size_x: c_uint, size_y: c_uint,
+            size_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void
+        ) = hipModuleLaunchKernel, cuLaunchKernel;
+
+        fn allocate(address: *mut Address, bytes: usize) = hipMalloc, cuMemAlloc_v2;
+        fn free(address: Address) = hipFree, cuMemFree_v2;
+        fn allocate_pinned(address: *mut Address, bytes: usize, flags: c_uint) = hipHostMalloc, cuMemHostAlloc;
+        fn free_pinned(address: Address) = hipHostFree, cuMemFreeHost;
+        fn fill(address: Address, value: u8, bytes: usize, stream: Handle) = hipMemsetD8Async, cuMemsetD8Async;
+        fn upload(to: Address, from: Address, bytes: usize, stream: Handle) = hipMemcpyHtoDAsync, cuMemcpyHtoDAsync_v2;
+        fn download(to: *mut u8, from: Address, bytes: usize) = hipMemcpyDtoH, cuMemcpyDtoH_v2;
+        fn copy(to: Address, from: Address, bytes: usize, stream: Handle) = hipMemcpyDtoDAsync, cuMemcpyDtoDAsync_v2;
+
+        fn create_stream(stream: *mut Handle, flags: c_uint) = hipStreamCreateWithFlags, cuStreamCreate;
+        fn destroy_stream(stream: Handle) = hipStreamDestroy, cuStreamDestroy_v2;
+        fn wait_for_stream(stream: Handle) = hipStreamSynchronize, cuStreamSynchronize;
+        fn create_event(event: *mut Handle, flags: c_uint) = hipEventCreateWithFlags, cuEventCreate;
+        fn destroy_event(event: Handle) = hipEventDestroy, cuEventDestroy_v2;
+        fn record_event(event: Handle, stream: Handle) = hipEventRecord, cuEventRecord;
+        fn wait_for_event(event: Handle) = hipEventSynchronize, cuEventSynchronize;
+        fn elapsed(milliseconds: *mut f32, start: Handle, end: Handle) = hipEventElapsedTime, cuEventElapsedTime;
+    }
+);

@@ -1,0 +1,8 @@
+//! AMD GPUs, through HIP from ROCm 5, 6 or 7.
+
+mod driver;
+pub mod explain;
+mod library;
+mod properties;
+
+pub use library::installation;

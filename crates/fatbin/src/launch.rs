@@ -1,0 +1,164 @@
+//! How many threads run, and how they are cut into blocks.
+
+use fatbin_device::__private::Geometry;
+
+use crate::{Error, Result};
+
+const MAX_THREADS: usize = 1 << 48;
+const MAX_BLOCK_THREADS: u64 = 1024;
+const MAX_BLOCK_DEPTH: u32 = 64;
+/// Fits any kernel on any GPU, however many registers it needs.
+const DEFAULT_BLOCK_THREADS: usize = 256;
+
+/// The threads of a launch, made from `n`, `[width, height]` or `[width, height, depth]`.
+///
+/// Zero threads run nothing. A launch too large for the driver is sent in parts, up to 2^48 threads and
+/// 2^32 blocks along an axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Launch {
+    threads: [usize; 3],
+    block: Option<[u32; 3]>,
+}
+
+impl Launch {
+    /// `threads`, in blocks of a size that fatbin picks.
+    pub fn new(threads: impl Into<Self>) -> Self {
+        threads.into()
+    }
+
+    /// Sets the block size, as a kernel with shared memory needs: at most 1024 threads, and 64 along z.
+    #[must_use]
+    pub fn with_block(self, block: [u32; 3]) -> Self {
+        Self { block: Some(block), ..self }
+    }
+
+    /// `None` if there is nothing to run.
+    pub(crate) fn plan(self, wave_size: u32) -> Result<Option<Plan>> {
+        let Self { threads, block } = self;
+        let block = block.unwrap_or_else(|| default_block(threads, wave_size));
+        let block_threads = block.iter().fold(1_u64, |product, &side| product.saturating_mul(side.into()));
+        if !(1..=MAX_BLOCK_THREADS).contains(&block_threads) || block[2] > MAX_BLOCK_DEPTH {
+            let limits = "a block has 1 to 1024 threads, and at most 64 along z";
+            return Err(Error::InvalidArgument(format!("cannot launch blocks of {block:?}: {limits}")));
+        }
+        if threads.contains(&0) {
+            return Ok(None);
+        }
+        let total = threads.iter().fold(1_usize, |product, &side| product.saturating_mul(side));
+        let blocks = [0, 1, 2].map(|axis| u32::try_from(threads[axis].div_ceil(block[axis] as usize)));
+        match blocks {
+            [Ok(x), Ok(y), Ok(z)] if total <= MAX_THREADS => Ok(Some(Plan { threads, block, blocks: [x, y, z] })),
+            _ => {
+                let limits = "the limits are 2^48 threads, and 2^32 blocks along an axis; give each thread more work";
+                Err(Error::InvalidArgument(format!("cannot launch {threads:?} threads: {limits}")))
+            }
+        }
+    }
+}
+
+/// Whole waves, lying along x where they can, since that is how memory lies.
+fn default_block(threads: [usize; 3], wave_size: u32) -> [u32; 3] {
+    let fit = |axis: usize, room: usize| threads[axis].min(room).next_power_of_two();
+    let narrow = fit(0, 64);
+    let y = fit(1, DEFAULT_BLOCK_THREADS / narrow);
+    let z = fit(2, (DEFAULT_BLOCK_THREADS / narrow / y).min(MAX_BLOCK_DEPTH as usize));
+    let x = fit(0, DEFAULT_BLOCK_THREADS / y / z).max(wave_size as usize / y / z);
+    [x as u32, y as u32, z as u32]
+}
+
+impl From<usize> for Launch {
+    fn from(threads: usize) -> Self {
+        [threads, 1, 1].into()
+    }
+}
+
+impl From<[usize; 2]> for Launch {
+    fn from([width, height]: [usize; 2]) -> Self {
+        [width, height, 1].into()
+    }
+}
+
+impl From<[usize; 3]> for Launch {
+    fn from(threads: [usize; 3]) -> Self {
+        Self { threads, block: None }
+    }
+}
+
+/// A launch that is within the limits and not empty.
+pub struct Plan {
+    threads: [usize; 3],
+    pub block: [u32; 3],
+    pub blocks: [u32; 3],
+}
+
+impl Plan {
+    pub fn geometry(&self, first_block: [u32; 3]) -> Geometry {
+        Geometry { threads: self.threads, block_size: self.block, first_block }
+    }
+
+    /// The first block and the number of blocks of each part, within what every HIP and CUDA release takes.
+    pub fn parts(&self) -> impl Iterator<Item = ([u32; 3], [u32; 3])> {
+        let most = [(u32::MAX / self.block[0]).min(i32::MAX as u32), 65_535, 65_535];
+        let along = move |axis: usize| {
+            let blocks = self.blocks[axis];
+            (0..blocks).step_by(most[axis] as usize).map(move |first| (first, most[axis].min(blocks - first)))
+        };
+        along(2)
+            .flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| ([x.0, y.0, z.0], [x.1, y.1, z.1]))))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn parts(launch: Launch) -> Vec<([u32; 3], [u32; 3])> {
+        launch.plan(32).unwrap().map_or(Vec::new(), |plan| plan.parts().collect())
+    }
+
+    #[test]
+    fn a_launch_past_32_bits_is_split() {
+        let along_x = |threads: usize| -> Vec<_> {
+            parts(Launch::new(threads).with_block([128, 1, 1]))
+                .iter()
+                .map(|(first, count)| (first[0], count[0]))
+                .collect()
+        };
+        let most = (1 << 25) - 1;
+        assert_eq!(along_x(0), []);
+        assert_eq!(along_x((1 << 32) - 128), [(0, most)]);
+        assert_eq!(along_x((1 << 32) - 1), [(0, most), (most, 1)]);
+        assert_eq!(along_x(1 << 32), [(0, most), (most, 1)]);
+        assert_eq!(along_x(1 << 33), [(0, most), (most, most), (2 * most, 2)]);
+    }
+
+    #[test]
+    fn launches_past_the_limits_are_refused() {
+        let blocks = [[0, 1, 1], [1025, 1, 1], [1, 1, 65], [u32::MAX; 3]].map(|block| Launch::new(1).with_block(block));
+        for launch in blocks.into_iter().chain([Launch::new(usize::MAX), Launch::new([1 << 30; 3])]) {
+            assert!(matches!(launch.plan(32), Err(Error::InvalidArgument(_))), "{launch:?}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+
+        #[test]
+        fn default_blocks_are_whole_waves_and_parts_cover_them_once(
+            threads in prop::array::uniform3(prop_oneof![1..40_usize, 1..65_000_usize]),
+            stretch in 1..200_usize,
+            wave_size in prop::sample::select(&[32, 64][..]),
+        ) {
+            let threads = [threads[0].min(300), threads[1] * stretch, threads[2]];
+            let plan = Launch::new(threads).plan(wave_size).unwrap().unwrap();
+            let size: u32 = plan.block.iter().product();
+            prop_assert!(size.is_multiple_of(wave_size) && size <= 256);
+            let volume = |sides: [u32; 3]| sides.map(u64::from).iter().product::<u64>();
+            prop_assert_eq!(plan.parts().map(|(_, count)| volume(count)).sum::<u64>(), volume(plan.blocks));
+            prop_assert!(plan.parts().all(|(_, count)| count[1] <= 65_535 && count[2] <= 65_535));
+        }
+    }
+}
