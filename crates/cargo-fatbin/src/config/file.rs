@@ -1,0 +1,128 @@
+//! The syntax of `targets.toml`, and messages that point into it.
+
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use serde::de::value::MapAccessDeserializer;
+use serde::{Deserialize, Deserializer, de};
+use toml::Spanned;
+
+pub struct Source {
+    name: String,
+    text: String,
+}
+
+pub struct Contents {
+    pub kernels: PathBuf,
+    pub host: PathBuf,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    kernels: Option<PathBuf>,
+    host: Option<PathBuf>,
+    #[serde(default)]
+    targets: Vec<Spanned<IdOrTable>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Entry {
+    id: String,
+    #[serde(alias = "wave_size")]
+    pub wave_size: Option<u32>,
+    #[serde(alias = "code_object_version")]
+    pub code_object_version: Option<u8>,
+    /// In the file's text; `None` on the command line.
+    #[serde(skip)]
+    offset: Option<usize>,
+}
+
+impl Entry {
+    pub fn from_flag(list: &str) -> Self {
+        Self { id: list.into(), ..Self::default() }
+    }
+
+    /// An entry may be a pasted list. An empty one in the file is kept, to be refused.
+    pub fn ids(&self) -> impl Iterator<Item = String> + Clone {
+        let ids = self.id.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).filter(|id| !id.is_empty());
+        let is_empty = ids.clone().next().is_none();
+        ids.chain(is_empty.then_some("")).map(String::from)
+    }
+}
+
+/// Serde's untagged enums would lose both the position and the cause of an error.
+struct IdOrTable(Entry);
+
+impl<'de> Deserialize<'de> for IdOrTable {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Visitor;
+
+        impl<'de> de::Visitor<'de> for Visitor {
+            type Value = Entry;
+
+            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.write_str("a target such as \"gfx1100\" or { id = \"gfx1100\", wave-size = 64 }")
+            }
+
+            fn visit_str<E: de::Error>(self, id: &str) -> Result<Entry, E> {
+                Ok(Entry::from_flag(id))
+            }
+
+            fn visit_map<A: de::MapAccess<'de>>(self, table: A) -> Result<Entry, A::Error> {
+                Entry::deserialize(MapAccessDeserializer::new(table))
+            }
+        }
+
+        deserializer.deserialize_any(Visitor).map(Self)
+    }
+}
+
+impl Source {
+    pub fn new(path: &Path, bytes: &[u8]) -> Self {
+        Self { name: path.display().to_string(), text: encoding_rs::UTF_8.decode(bytes).0.into_owned() }
+    }
+
+    pub fn parse(&self) -> Result<Contents> {
+        let file: File = toml::from_str(&self.text)
+            .map_err(|error| anyhow!(self.quote(error.span().map_or(0, |span| span.start), error.message())))?;
+        let placed = |entry: Spanned<IdOrTable>| Entry { offset: Some(entry.span().start), ..entry.into_inner().0 };
+        Ok(Contents {
+            kernels: file.kernels.unwrap_or("gpu".into()),
+            host: file.host.unwrap_or("cpu".into()),
+            entries: file.targets.into_iter().map(placed).collect(),
+        })
+    }
+
+    /// Such as `on line 7`.
+    pub fn place_of(&self, entry: &Entry) -> String {
+        entry.offset.map_or("earlier in the list".into(), |offset| format!("on line {}", self.before(offset).0))
+    }
+
+    pub fn point_at(&self, entry: &Entry, problem: &str) -> String {
+        entry.offset.map_or_else(|| format!("--offload-arch: {problem}"), |offset| self.quote(offset, problem))
+    }
+
+    /// The number of the line that `offset` is in, and that line's text up to it.
+    fn before(&self, offset: usize) -> (usize, &str) {
+        let before = &self.text[..self.text.floor_char_boundary(offset)];
+        (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default())
+    }
+
+    fn quote(&self, offset: usize, problem: &str) -> String {
+        const CONTEXT: usize = 100;
+        let (number, start) = self.before(offset);
+        let column = start.chars().count();
+        let line = self.text.lines().nth(number - 1).unwrap_or_default().chars().skip(column.saturating_sub(CONTEXT));
+        let line: String = line.take(2 * CONTEXT).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        format!(
+            "{}:{number}:{}: {problem}\n  | {line}\n  | {}^",
+            self.name,
+            column + 1,
+            " ".repeat(column.min(CONTEXT))
+        )
+    }
+}

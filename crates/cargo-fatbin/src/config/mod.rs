@@ -1,0 +1,124 @@
+//! `targets.toml` and `--offload-arch`, checked into a list of targets before anything compiles.
+
+mod file;
+mod target;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use file::{Entry, Source};
+pub use target::Target;
+
+use crate::toolchain::Toolchain;
+
+const FILE_NAME: &str = "targets.toml";
+const MAX_FILE_MIB: u64 = 1;
+/// Far more than all processors in all their variants.
+const MAX_TARGETS: usize = 1000;
+const MAX_PROBLEMS_SHOWN: usize = 20;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Selection {
+    /// Read this file in place of targets.toml
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// These targets in place of the file's list, split by commas, semicolons or spaces
+    #[arg(long, value_name = "LIST")]
+    pub offload_arch: Vec<String>,
+}
+
+pub struct Config {
+    pub file: Option<PathBuf>,
+    /// What the two folders, and `dist`, are relative to.
+    pub root: PathBuf,
+    pub kernels: PathBuf,
+    pub host: PathBuf,
+    pub targets: Vec<Target>,
+}
+
+/// A file that has been read, and whose targets are still text.
+pub struct Unchecked {
+    pub config: Config,
+    source: Source,
+    entries: Vec<Entry>,
+}
+
+fn project_file(here: &Path) -> Option<PathBuf> {
+    here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
+}
+
+impl Selection {
+    pub fn is_in_project(&self) -> bool {
+        let has_file = std::env::current_dir().is_ok_and(|here| project_file(&here).is_some());
+        has_file || self.config.is_some() || !self.offload_arch.is_empty()
+    }
+
+    pub fn read(&self) -> Result<Unchecked> {
+        let here = std::env::current_dir().context("cannot find the working directory")?;
+        let project_file = project_file(&here);
+        let file = self.config.as_ref().map(|file| here.join(file)).or(project_file.clone());
+        let source = match &file {
+            Some(file) => {
+                Source::new(file.strip_prefix(&here).unwrap_or(file), &crate::files::read_limited(file, MAX_FILE_MIB)?)
+            }
+            None if !self.offload_arch.is_empty() => Source::new(Path::new(FILE_NAME), b""),
+            None => {
+                bail!("there is no {FILE_NAME} here or in a folder above: add one, or start with `cargo fatbin new`")
+            }
+        };
+        let contents = source.parse()?;
+
+        // A list that is kept outside any project is for the project that we are in.
+        let folders = [&file, &project_file].map(|file| file.as_deref().and_then(Path::parent).unwrap_or(&here));
+        let root =
+            folders.into_iter().find(|folder| folder.join(&contents.kernels).exists()).unwrap_or(folders[0]).to_owned();
+        let entries = if self.offload_arch.is_empty() {
+            contents.entries
+        } else {
+            self.offload_arch.iter().map(|list| Entry::from_flag(list)).collect()
+        };
+        let config = Config {
+            kernels: root.join(contents.kernels),
+            host: root.join(contents.host),
+            targets: Vec::new(),
+            file,
+            root,
+        };
+        Ok(Unchecked { config, source, entries })
+    }
+}
+
+impl Unchecked {
+    /// Reports every bad entry at once. Without a toolchain, any processor of our table passes.
+    pub fn check(self, toolchain: Option<&Toolchain>) -> Result<Config> {
+        let Self { config, source, entries } = self;
+        let ids = entries.iter().flat_map(|entry| entry.ids().map(move |id| (id, entry)));
+        if ids.clone().count() > MAX_TARGETS {
+            bail!("there are more targets than the limit of {MAX_TARGETS}: list each once");
+        }
+        let mut accepted: Vec<(Target, &Entry)> = Vec::new();
+        let mut problems = Vec::new();
+        for (id, entry) in ids {
+            let target = Target::new(&id, entry, toolchain).and_then(|target| {
+                match accepted.iter().find(|(earlier, _)| earlier.id().overlaps(target.id())) {
+                    Some((earlier, its_entry)) => Err(target.conflict_with(earlier, &source.place_of(its_entry))),
+                    None => Ok(target),
+                }
+            });
+            match target {
+                Ok(target) => accepted.push((target, entry)),
+                Err(problem) => problems.push((entry, problem)),
+            }
+        }
+        if !problems.is_empty() {
+            let shown =
+                problems.iter().take(MAX_PROBLEMS_SHOWN).map(|(entry, problem)| source.point_at(entry, problem));
+            let more = problems.len().checked_sub(MAX_PROBLEMS_SHOWN + 1).map(|more| format!("and {} more", more + 1));
+            bail!("{}", crate::output::join(shown.chain(more), "\nerror: "));
+        }
+        if accepted.is_empty() {
+            bail!("no targets are listed: write, say, `targets = [\"gfx1100\", \"sm_75\"]` in {FILE_NAME}");
+        }
+        Ok(Config { targets: accepted.into_iter().map(|(target, _)| target).collect(), ..config })
+    }
+}

@@ -1,0 +1,84 @@
+use fatbin_format::code_object::{Format, Header};
+use fatbin_format::{ParseTargetError, TargetId};
+
+use super::Entry;
+use crate::output::join;
+use crate::toolchain::Toolchain;
+
+/// Real, but not in LLVM 22: the first two were dropped, the last came later.
+const UNKNOWN_TO_LLVM: [&str; 3] = ["gfx940", "gfx941", "gfx12-5-generic"];
+
+/// Something that can be built, with every default filled in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// What the object's own header must say.
+    pub header: Header,
+    pub wave_size: u32,
+}
+
+impl Target {
+    pub(super) fn new(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Result<Self, String> {
+        let id = TargetId::parse_known(text).map_err(|error| explain(error, toolchain))?;
+        let name = id.processor();
+        if let Some(toolchain) = toolchain.filter(|toolchain| !toolchain.knows(name)) {
+            return Err(unknown_to_rustc(name, Some(toolchain)));
+        }
+        let wave_sizes = id.amd().map_or(&[32][..], |amd| amd.wave_sizes);
+        let wave_size = entry.wave_size.unwrap_or(wave_sizes[0]);
+        if !wave_sizes.contains(&wave_size) {
+            return Err(format!("{name} has no wave size {wave_size}: use {}", join(wave_sizes, " or ")));
+        }
+        let format = match (id.nvidia(), entry.code_object_version) {
+            (Some(nvidia), None) => Format::Ptx(nvidia.ptx),
+            (Some(_), Some(_)) => return Err(format!("{name} is built as PTX: remove `code-object-version`")),
+            (None, None) => Format::CodeObject(if id.is_generic() { 6 } else { 5 }),
+            (None, Some(..6)) if id.is_generic() => {
+                return Err(format!(
+                    "generic targets such as {name} need code object version 6: remove `code-object-version`"
+                ));
+            }
+            (None, Some(version @ 4..=6)) => Format::CodeObject(version),
+            (None, Some(version)) => {
+                return Err(format!("there is no code object version {version} to build: use 4, 5 or 6"));
+            }
+        };
+        Ok(Self { header: Header { target: id, format }, wave_size })
+    }
+
+    pub fn id(&self) -> &TargetId {
+        &self.header.target
+    }
+
+    pub(super) fn conflict_with(&self, earlier: &Self, place: &str) -> String {
+        let (id, earlier) = (self.id(), earlier.id());
+        if id == earlier {
+            format!("{id} is a duplicate of {earlier} {place}: keep one")
+        } else {
+            format!(
+                "{id} and {earlier} {place} could both match one device: keep one, or give them opposite signs of a feature"
+            )
+        }
+    }
+}
+
+/// Tells a typo from a real processor that cannot be built.
+fn explain(error: ParseTargetError, toolchain: Option<&Toolchain>) -> String {
+    let ParseTargetError::UnknownProcessor { name } = &error else { return error.to_string() };
+    let id = TargetId::bare(name);
+    let amd_major = id.as_ref().and_then(TargetId::amd_major).filter(|_| !name.starts_with("gfx0"));
+    if id.is_some() && toolchain.is_some_and(|toolchain| toolchain.knows(name)) || matches!(amd_major, Some(6..=8)) {
+        format!(
+            "fatbin does not build for {name}: `cargo fatbin targets --all` lists what it does, from gfx9 and sm_35 on"
+        )
+    } else if UNKNOWN_TO_LLVM.contains(&name.as_str()) || matches!(amd_major, Some(13..=15)) {
+        unknown_to_rustc(name, toolchain)
+    } else {
+        error.to_string()
+    }
+}
+
+fn unknown_to_rustc(name: &str, toolchain: Option<&Toolchain>) -> String {
+    let compiler = toolchain
+        .map_or("this rustc".into(), |toolchain| format!("rustc {} (LLVM {})", toolchain.rustc, toolchain.llvm));
+    format!("{compiler} does not know the processor {name}: use releases of Rust and fatbin that do, or remove it")
+}

@@ -1,0 +1,48 @@
+//! Builds a crate of Rust kernels for every GPU in `targets.toml`, and embeds the result in one executable.
+//!
+//! This is `cargo fatbin` as a library. An xtask offers its verbs through [`Command`], or calls [`Builder`]:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), cargo_fatbin::Error> {
+//! let executable = cargo_fatbin::Builder::new().locked(true).dist("dist")?;
+//! # Ok(()) }
+//! ```
+//!
+//! With this `build.rs` in the host crate, plain `cargo build` embeds the GPU code:
+//!
+//! ```no_run
+//! # fn main() -> Result<(), cargo_fatbin::Error> {
+//! cargo_fatbin::Builder::new().build_script()
+//! # }
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod builder;
+mod cargo;
+mod config;
+mod coverage;
+mod device;
+mod files;
+mod host;
+mod manifest;
+mod output;
+mod project;
+mod publish;
+mod toolchain;
+mod verbs;
+
+pub use builder::Builder;
+pub use verbs::Command;
+
+/// Why a build failed. It displays, and debugs, as the whole message that `cargo fatbin` prints.
+#[derive(thiserror::Error)]
+#[error("{0:#}")]
+pub struct Error(anyhow::Error);
+
+// `main` prints an error with `Debug`.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

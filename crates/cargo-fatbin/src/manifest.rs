@@ -1,0 +1,111 @@
+//! `manifest.json`: what a release holds, and what built it.
+
+use fatbin_format::code_object::Format;
+use fatbin_format::{TargetId, Version};
+use serde::{Deserialize, Serialize};
+
+use crate::device::Object;
+use crate::files::sha256;
+use crate::host::{self, Host};
+use crate::output::table;
+use crate::toolchain::Toolchain;
+
+pub const FILE_NAME: &str = "manifest.json";
+/// Goes up only when a field changes its meaning or goes away.
+const FORMAT_VERSION: u32 = 1;
+
+#[derive(Serialize)]
+pub struct Manifest {
+    format_version: u32,
+    fatbin: &'static str,
+    toolchain: Toolchain,
+    host: HostRecord,
+    pub bundle: FileRecord,
+    objects: Vec<ObjectRecord>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct FileRecord {
+    pub file: String,
+    bytes: usize,
+    sha256: String,
+}
+
+#[derive(Serialize)]
+struct HostRecord {
+    #[serde(flatten)]
+    file: FileRecord,
+    triple: String,
+    glibc_floor: Option<Version>,
+}
+
+#[derive(Serialize)]
+struct ObjectRecord {
+    target: TargetId,
+    #[serde(flatten)]
+    format: Format,
+    wave_size: Option<u32>,
+    bytes: usize,
+    sha256: String,
+    kernels: Vec<String>,
+}
+
+impl Manifest {
+    pub fn new(toolchain: &Toolchain, host: &Host, bundle: &[u8], objects: &[Object]) -> Self {
+        let record = |file: String, bytes: &[u8]| FileRecord { file, bytes: bytes.len(), sha256: sha256(bytes) };
+        Self {
+            format_version: FORMAT_VERSION,
+            fatbin: env!("CARGO_PKG_VERSION"),
+            toolchain: toolchain.clone(),
+            host: HostRecord {
+                file: record(host.name.clone(), &host.bytes),
+                triple: host.triple.clone(),
+                glibc_floor: host::glibc_floor(&host.bytes),
+            },
+            bundle: record(format!("{}.hipfb", host.name), bundle),
+            objects: objects.iter().map(ObjectRecord::new).collect(),
+        }
+    }
+
+    /// The executable and the bundle that an earlier manifest lists; `None` if the JSON is not ours.
+    pub fn files_in(json: &[u8]) -> Option<[String; 2]> {
+        #[derive(Deserialize)]
+        struct Earlier {
+            #[serde(rename = "fatbin")]
+            _release: String,
+            host: FileRecord,
+            bundle: FileRecord,
+        }
+        serde_json::from_slice(json).ok().map(|earlier: Earlier| [earlier.host.file, earlier.bundle.file])
+    }
+}
+
+impl ObjectRecord {
+    fn new(Object { bytes, parsed }: &Object) -> Self {
+        Self {
+            target: parsed.header.target.clone(),
+            format: parsed.header.format,
+            wave_size: parsed.wave_size(),
+            bytes: bytes.len(),
+            sha256: sha256(bytes),
+            kernels: parsed.user_kernels().map(|kernel| kernel.name.clone()).collect(),
+        }
+    }
+}
+
+impl std::fmt::Display for Manifest {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let row = |object: &ObjectRecord| {
+            [
+                object.target.to_string(),
+                object.format.to_string(),
+                object.wave_size.unwrap_or(0).to_string(),
+                object.bytes.to_string(),
+            ]
+        };
+        writeln!(f, "{}", table(["target", "format", "wave", "bytes"], self.objects.iter().map(row)))?;
+        let (unpacked, host) = (self.objects.iter().map(|object| object.bytes).sum::<usize>(), &self.host.file);
+        let (count, packed) = (self.objects.len(), self.bundle.bytes);
+        write!(f, "{count} targets: {unpacked} bytes, packed to {packed}, in `{}` of {} bytes", host.file, host.bytes)
+    }
+}

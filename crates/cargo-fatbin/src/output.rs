@@ -1,0 +1,59 @@
+//! Results go to stdout, and all else to stderr.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+pub fn note(text: impl Display) {
+    // With stderr gone there is nobody to tell.
+    let _ = writeln!(io::stderr(), "{text}");
+}
+
+pub fn print(text: impl Display) -> Result<()> {
+    match writeln!(io::stdout(), "{}", text.to_string().trim_end()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => Ok(other?),
+    }
+}
+
+#[derive(Clone, Copy, Debug, clap::Args)]
+pub struct Style {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Style {
+    pub fn print(self, listing: &(impl Display + Serialize)) -> Result<()> {
+        if self.json { print(serde_json::to_string_pretty(listing)?) } else { print(listing) }
+    }
+}
+
+pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// Left-aligned columns.
+pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
+    let rows: Vec<[String; N]> = std::iter::once(heading.map(String::from)).chain(rows).collect();
+    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width - cell.len());
+    join(rows.iter().map(|row| join(row.iter().zip(widths).map(pad), "  ").trim_end().to_owned()), "\n")
+}
+
+/// A bar on a terminal, which goes away when it is dropped, and one line elsewhere.
+pub fn progress(task: String, steps: usize) -> ProgressBar {
+    let template = if steps > 1 { "{msg} {bar:30} {pos}/{len} {elapsed}" } else { "{msg} {spinner} {elapsed}" };
+    let style = ProgressStyle::with_template(template).expect("a valid template");
+    let bar = ProgressBar::new(steps as u64).with_style(style).with_message(task.clone());
+    if bar.is_hidden() {
+        note(task);
+    } else {
+        bar.enable_steady_tick(Duration::from_millis(200));
+    }
+    bar
+}

@@ -1,0 +1,120 @@
+//! The Rust compiler that builds a project.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use fatbin_format::{Vendor, Version};
+use serde::Serialize;
+use xshell::{Shell, cmd};
+
+/// The first with `core::arch::amdgpu`. It also never copies a barrier into both arms of a branch.
+const OLDEST: Version = Version(1, 95);
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Toolchain {
+    pub rustc: String,
+    pub commit: String,
+    pub llvm: String,
+    #[serde(skip)]
+    pub host: String,
+    #[serde(skip)]
+    pub sysroot: PathBuf,
+    /// The compiler itself: rustup's proxy would pick by folder, and costs time in each of many runs.
+    #[serde(skip)]
+    pub program: PathBuf,
+    #[serde(skip)]
+    processors: HashSet<String>,
+}
+
+impl Toolchain {
+    /// The compiler that `cargo` would use in `folder`.
+    pub fn detect(folder: &Path) -> Result<Self> {
+        let shell = Shell::new()?;
+        shell.change_dir(folder);
+        let named = std::env::var_os("RUSTC").filter(|name| !name.is_empty()).unwrap_or(OsString::from("rustc"));
+        let description = cmd!(shell, "{named} -vV").read().context("cannot run rustc: install Rust with rustup")?;
+        let field = |name: &str| {
+            description.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim().to_owned()
+        };
+        let rustc = field("release:");
+        let version = rustc.split('-').next().and_then(|number| number.parse::<Version>().ok());
+        ensure!(
+            version.is_some_and(|version| version >= OLDEST),
+            "rustc {rustc} is too old: GPU code needs Rust {OLDEST} or later; run `rustup update stable`"
+        );
+
+        let sysroot = PathBuf::from(cmd!(shell, "{named} --print sysroot").read()?);
+        let in_sysroot = sysroot.join("bin/rustc");
+        let program = if named == "rustc" && in_sysroot.exists() { in_sysroot } else { named.into() };
+        let mut processors = HashSet::new();
+        for triple in [Vendor::Amd.triple(), Vendor::Nvidia.triple()] {
+            // A compiler without one of the back ends just knows none of its processors.
+            let listed =
+                cmd!(shell, "{program} --print target-cpus --target {triple}").ignore_status().output()?.stdout;
+            processors.extend(String::from_utf8_lossy(&listed).split_whitespace().map(String::from));
+        }
+        let (commit, llvm, host) = (field("commit-hash:"), field("LLVM version:"), field("host:"));
+        Ok(Self { rustc, commit, llvm, host, sysroot, program, processors })
+    }
+
+    pub fn knows(&self, processor: &str) -> bool {
+        self.processors.contains(processor)
+    }
+
+    /// Differs between any two compilers.
+    pub fn identity(&self) -> String {
+        format!("{} {} {} {}", self.rustc, self.commit, self.llvm, self.host)
+    }
+
+    pub fn rust_src(&self) -> PathBuf {
+        self.sysroot.join("lib/rustlib/src/rust")
+    }
+
+    pub fn core_source(&self) -> PathBuf {
+        self.rust_src().join("library/core/src/lib.rs")
+    }
+
+    /// Gives the library's files the names that they have in the prebuilt `std`.
+    pub fn remap_rust_src(&self) -> String {
+        format!("--remap-path-prefix={}=/rustc/{}", self.rust_src().display(), self.commit)
+    }
+
+    /// The name under which rustup manages this toolchain, if it does.
+    pub fn rustup_name(&self) -> Option<String> {
+        let is_managed = self.sysroot.parent()?.ends_with("toolchains");
+        self.sysroot.file_name().filter(|_| is_managed).map(|name| name.to_string_lossy().into_owned())
+    }
+
+    pub fn how_to_add_rust_src(&self) -> String {
+        match self.rustup_name() {
+            Some(name) => format!("run `rustup component add rust-src --toolchain {name}`"),
+            None => format!(
+                "install the package `rust-src` {} from where you got rustc, so that {} exists",
+                self.rustc,
+                self.rust_src().display()
+            ),
+        }
+    }
+
+    pub fn ensure_rust_src(&self, is_offline: bool) -> Result<()> {
+        if !self.core_source().exists()
+            && !is_offline
+            && let Some(name) = self.rustup_name()
+        {
+            let shell = Shell::new()?;
+            if let Err(error) = cmd!(shell, "rustup component add rust-src --toolchain {name}").ignore_stdout().run() {
+                crate::output::note(error);
+            }
+        }
+        if !self.core_source().exists() {
+            bail!(
+                "GPU code needs the source of `core`, which rustc {} lacks: {}",
+                self.rustc,
+                self.how_to_add_rust_src()
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,37 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+
+use crate::builder::Options;
+use crate::device;
+use crate::output::{join, print};
+use crate::project::Project;
+use crate::publish::{Output, publish};
+
+/// Lists the objects in the folder, so that the next build can remove those of targets that are gone.
+const RECORD: &str = ".fatbin-objects";
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The folder to write to [default: fatbin/out in cargo's target folder]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+pub fn run(arguments: Arguments) -> Result<ExitCode> {
+    let (config, project) = Project::open(&arguments.options)?;
+    let built = device::build(&project, &config.targets)?;
+    let names: Vec<_> = built.objects.iter().map(|object| object.parsed.header.file_name()).collect();
+    let record = names.join("\n");
+    let objects = names.iter().zip(&built.objects).map(|(name, object)| Output::new(name, &object.bytes));
+    let outputs: Vec<_> = std::iter::once(Output::new(RECORD, record.as_bytes())).chain(objects).collect();
+
+    let out = arguments.out.unwrap_or(project.work.join("out"));
+    drop(project);
+    publish(&out, &outputs, |record| Some(str::from_utf8(record).ok()?.lines().map(String::from).collect()))?;
+    print(join(names.iter().map(|name| out.join(name).display().to_string()), "\n"))?;
+    Ok(ExitCode::SUCCESS)
+}

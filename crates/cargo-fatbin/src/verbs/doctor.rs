@@ -1,0 +1,117 @@
+use std::fmt;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+
+use crate::config::Selection;
+use crate::coverage::Verdict;
+use crate::output::Style;
+use crate::toolchain::Toolchain;
+
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    style: Style,
+}
+
+#[derive(Serialize)]
+struct Diagnosis<Driver> {
+    fatbin: &'static str,
+    can_build: bool,
+    toolchain: Option<Toolchain>,
+    checks: Vec<Check>,
+    drivers: Vec<Driver>,
+    devices: Vec<Gpu>,
+}
+
+#[derive(Serialize)]
+struct Check {
+    name: &'static str,
+    ok: bool,
+    detail: String,
+}
+
+#[derive(Serialize)]
+struct Gpu {
+    id: String,
+    description: String,
+    /// `None` if no code can run on it, whatever the targets; the description says why.
+    #[serde(flatten)]
+    verdict: Option<Verdict>,
+}
+
+pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
+    let mut checks = Vec::new();
+    let mut check = |name, outcome: Result<String>| {
+        checks.push(Check { name, ok: outcome.is_ok(), detail: outcome.unwrap_or_else(|error| format!("{error:#}")) });
+    };
+    let toolchain = Toolchain::detect(&std::env::current_dir()?);
+    let toolchain = toolchain.map_err(|error| check("rustc", Err(error))).ok();
+    if let Some(toolchain) = &toolchain {
+        check("rustc", Ok(format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm)));
+        check("rust-src", rust_src(toolchain));
+        check("rust-lld", linker(toolchain));
+    }
+    check("cache", crate::device::cache_folder().map(|folder| folder.display().to_string()));
+    let config = selection.is_in_project().then(|| selection.read()?.check(toolchain.as_ref()));
+    let headers: Vec<_> =
+        config.iter().flatten().flat_map(|config| &config.targets).map(|target| target.header.clone()).collect();
+    check(
+        "targets",
+        config.map_or(Ok("no targets.toml here".into()), |config| config.map(|_| format!("{} listed", headers.len()))),
+    );
+
+    let machine = fatbin::Report::new(&fatbin::Kernels::none())?;
+    let devices = machine.gpus().map(|gpu| Gpu {
+        id: gpu.id.into(),
+        description: gpu.description,
+        verdict: gpu.target.map(|target| Verdict::new(target, gpu.runtime, &headers)),
+    });
+    let can_build = checks.iter().all(|check| check.ok);
+    let fatbin = env!("CARGO_PKG_VERSION");
+    style.print(&Diagnosis {
+        fatbin,
+        can_build,
+        toolchain,
+        checks,
+        drivers: machine.drivers().collect(),
+        devices: devices.collect(),
+    })?;
+    Ok(super::exit_code(can_build))
+}
+
+fn rust_src(toolchain: &Toolchain) -> Result<String> {
+    if toolchain.core_source().exists() {
+        return Ok("installed".into());
+    }
+    ensure!(toolchain.rustup_name().is_some(), "missing: {}", toolchain.how_to_add_rust_src());
+    Ok("missing; the first build adds it through rustup".into())
+}
+
+fn linker(toolchain: &Toolchain) -> Result<String> {
+    let bundled = toolchain.sysroot.join("lib/rustlib").join(&toolchain.host).join("bin");
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let found = std::iter::once(bundled)
+        .chain(std::env::split_paths(&path))
+        .map(|folder| folder.join("rust-lld"))
+        .find(|file| file.exists());
+    found.map(|_| "installed".into()).context("missing, and AMD targets need it: install Rust with rustup")
+}
+
+impl<Driver: fmt::Display> fmt::Display for Diagnosis<Driver> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "fatbin {}: this machine {} build", self.fatbin, if self.can_build { "can" } else { "cannot" })?;
+        for Check { name, ok, detail } in &self.checks {
+            writeln!(f, "  {} {name}: {detail}", if *ok { "ok  " } else { "FAIL" })?;
+        }
+        self.drivers.iter().try_for_each(|driver| write!(f, "{driver}"))?;
+        for Gpu { id, description, verdict } in &self.devices {
+            writeln!(f, "{id} {description}")?;
+            verdict.iter().try_for_each(|verdict| write!(f, "  {verdict}"))?;
+        }
+        if self.devices.is_empty() { writeln!(f, "no GPU found: kernels run on the CPU here") } else { Ok(()) }
+    }
+}
