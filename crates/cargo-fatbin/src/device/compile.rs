@@ -60,6 +60,8 @@ pub fn flags(target: &Target) -> Vec<String> {
                     join(signed.chain([format!("+wavefrontsize{}", target.wave_size)]), ",")
                 ),
                 format!("-Cllvm-args=--amdhsa-code-object-version={version}"),
+                // LLVM would move local arrays into shared memory, all of which belongs to `Shared`.
+                "-Cllvm-args=--disable-promote-alloca-to-lds".into(),
                 "--crate-type=cdylib".into(),
                 // `memcmp` and its kin are on the export list even when LLVM has dropped them.
                 "-Clink-arg=--undefined-version".into(),

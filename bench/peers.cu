@@ -1,0 +1,76 @@
+// The NVIDIA peers, as a library that the benchmark calls on fatbin's own stream and buffers.
+
+#include <chrono>
+#include <cuda.h>
+
+#define DEVICE static __device__ __forceinline__
+#define KERNEL __global__ void
+#define BLOCK_X blockIdx.x
+#define BLOCK_Y blockIdx.y
+#define POSITION_X (blockIdx.x * blockDim.x + threadIdx.x)
+#define POSITION_Y (blockIdx.y * blockDim.y + threadIdx.y)
+#define IS_FIRST_LANE (threadIdx.x % 32 == 0)
+#define POPCOUNT __popc
+
+DEVICE unsigned wave_sum(unsigned value) { return __reduce_add_sync(~0u, value); }
+DEVICE unsigned wave_count(bool condition) { return __popc(__ballot_sync(~0u, condition)); }
+DEVICE void atomic_add(unsigned long long *to, unsigned value) { atomicAdd(to, (unsigned long long)value); }
+DEVICE void atomic_xor(unsigned *to, unsigned value) { atomicXor(to, value); }
+
+#include "kernels.h"
+
+// The test keeps the loads alive, and all but never holds.
+KERNEL read_only(const uint4 *__restrict__ grid, u64 chunks, u32 *sink) {
+  u64 index = (u64)blockIdx.x * blockDim.x + threadIdx.x;
+  if (index >= chunks) return;
+  uint4 words = grid[index];
+  if (words.x == 0x01020304 && (words.y ^ words.z ^ words.w) == 0) *sink = 1;
+}
+
+KERNEL saxpy(float a, const float4 *__restrict__ x, float4 *__restrict__ y, u32 fours) {
+  u32 index = blockIdx.x * blockDim.x + threadIdx.x;
+  if (index >= fours) return;
+  float4 p = x[index], q = y[index];
+  y[index] = {a * p.x + q.x, a * p.y + q.y, a * p.z + q.z, a * p.w + q.w};
+}
+
+KERNEL nothing(float, const float *, u64, float *, u64) {}
+
+static dim3 blocks(u64 width, u64 height, dim3 block) { return dim3((width + block.x - 1) / block.x, (height + block.y - 1) / block.y); }
+
+// Every peer takes the same arguments, and uses those that it needs.
+#define PEER(name) extern "C" void name(cudaStream_t stream, void *input, void *output, u64 width, u64 height)
+
+PEER(peer_read) {
+  u64 chunks = (width + 127) / 128 * height;
+  read_only<<<blocks(chunks, 1, 256), 256, 0, stream>>>((uint4 *)input, chunks, (u32 *)output);
+}
+
+PEER(peer_strip) {
+  u32 pitch = (width + 127) / 128;
+  dim3 block(64, 4);
+  count_strips<<<blocks(pitch, (height + ROWS - 1) / ROWS, block), block, 0, stream>>>((Chunk *)input, pitch, height, (u64 *)output);
+}
+
+PEER(peer_cell) {
+  dim3 block(64, 4);
+  count_cells<<<blocks(width, height, block), block, 0, stream>>>((u32 *)input, (width + 127) / 128 * 4, width, height, (u64 *)output);
+}
+
+PEER(peer_saxpy) { saxpy<<<blocks(width, 1, 256), 256, 0, stream>>>(2.0f, (float4 *)input, (float4 *)output, width); }
+
+// The driver's own call, with no runtime between.
+PEER(peer_launch) {
+  static CUfunction function = [] { cudaFunction_t found; cudaGetFuncBySymbol(&found, (void *)nothing); return found; }();
+  float scale = 2;
+  void *arguments[] = {&scale, &input, &width, &output, &width};
+  cuLaunchKernel(function, 1, 1, 1, 32, 1, 1, 0, stream, arguments, nullptr);
+}
+
+extern "C" double seconds_to_create_context() {
+  CUcontext context;
+  cuInit(0);
+  auto start = std::chrono::steady_clock::now();
+  cuDevicePrimaryCtxRetain(&context, 0);
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
