@@ -48,12 +48,12 @@ PEER(peer_read) {
 
 PEER(peer_strip) {
   u32 pitch = (width + 127) / 128;
-  dim3 block(64, 4);
+  dim3 block(256);
   count_strips<<<blocks(pitch, (height + ROWS - 1) / ROWS, block), block, 0, stream>>>((Chunk *)input, pitch, height, (u64 *)output);
 }
 
 PEER(peer_cell) {
-  dim3 block(64, 4);
+  dim3 block(256);
   count_cells<<<blocks(width, height, block), block, 0, stream>>>((u32 *)input, (width + 127) / 128 * 4, width, height, (u64 *)output);
 }
 

@@ -3,14 +3,14 @@
 use std::ffi::c_void;
 use std::time::Instant;
 
-use anyhow::{Context, Result, bail, ensure};
-use cells::generate::{self, Size};
-use cells::grid::Grid;
+use anyhow::{Result, bail, ensure};
+use cells::generate;
+use cells::grid::{Grid, Shape};
 use cells::method::{Cells, Method, Strips};
 use fatbin::{Buffer, Device, DeviceSpec, Kernels, Plain};
 use fatbin_bench::saxpy::{Four, saxpy};
 use fatbin_format::bundle::Bundle;
-use fatbin_format::code_object::{CodeObject, Header};
+use fatbin_format::code_object::Header;
 use libloading::Library;
 
 const TURNS: usize = 21;
@@ -35,7 +35,12 @@ fn main() -> Result<()> {
     println!("{}", bench.device);
 
     let start = start_up(&std::fs::read(bundle)?)?;
-    println!("unpack and rank: {:.3} ms, {:.2}% of a context's {:.0} ms", start * 1e3, 100.0 * start / context, context * 1e3);
+    println!(
+        "unpack and rank: {:.3} ms, {:.2}% of a context's {:.0} ms",
+        start * 1e3,
+        100.0 * start / context,
+        context * 1e3
+    );
     bench.cells()?;
     bench.saxpy()?;
     bench.launch()
@@ -47,8 +52,7 @@ fn start_up(bundle: &[u8]) -> Result<f64> {
     let bundle = Bundle::parse(bundle)?;
     let headers = bundle.entries().map(|(_, bytes)| Header::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
     let ranking = fatbin_format::rank::rank(&"sm_90".parse()?, None, &headers);
-    let best = ranking.candidates.first().and_then(|&(index, _)| bundle.entries().nth(index));
-    CodeObject::parse(best.context("the bundle has no PTX")?.1)?;
+    ensure!(!ranking.candidates.is_empty(), "the bundle has no PTX");
     Ok(start.elapsed().as_secs_f64())
 }
 
@@ -68,7 +72,13 @@ fn compare(what: &str, ours: f64, peer_name: &str, peer: f64) {
 }
 
 impl Bench {
-    fn peer<I: Plain, O: Plain>(&self, name: &str, input: &Buffer<I>, output: &Buffer<O>, [width, height]: [usize; 2]) -> Result<impl FnMut() -> fatbin::Result<()> + use<I, O>> {
+    fn peer<I: Plain, O: Plain>(
+        &self,
+        name: &str,
+        input: &Buffer<I>,
+        output: &Buffer<O>,
+        [width, height]: [usize; 2],
+    ) -> Result<impl FnMut() -> fatbin::Result<()> + use<I, O>> {
         type Peer = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_void, usize, usize);
         let (stream, input, output) = (self.device.default_stream().as_raw(), input.as_raw(), output.as_raw());
         // SAFETY: every peer has this signature.
@@ -93,7 +103,7 @@ impl Bench {
 
     fn grid<M: Method>(&self, side: usize, peer: &str) -> Result<Grid<M>> {
         let mut text = Vec::new();
-        generate::write(Size { width: side, height: side }, 1, &mut text)?;
+        generate::write(Shape { width: side, height: side }, 1, &mut text)?;
         let grid = Grid::<M>::read(&self.device, &text[..], Some(text.len() as u64))?;
         let slots = self.device.zeroed::<u64>(1024)?;
         self.peer(peer, &grid.cells, &slots, [side; 2])?()?;
@@ -104,7 +114,7 @@ impl Bench {
 
     fn counting<'a, M: Method>(&'a self, grid: &'a Grid<M>) -> Result<impl FnMut() -> fatbin::Result<()> + 'a> {
         let mut total = self.device.total()?;
-        Ok(move || self.device.launch(M::threads(grid.shape), M::count(&grid.cells, &mut total)))
+        Ok(move || self.device.launch(M::threads(grid.shape), M::count(grid.shape, &grid.cells, &mut total)))
     }
 
     fn cells(&self) -> Result<()> {
@@ -113,16 +123,26 @@ impl Bench {
         let slots = self.device.zeroed::<u64>(1024)?;
         let (even, odd) = (self.grid::<Strips>(SIDE, "peer_strip")?, self.grid::<Strips>(ODD_SIDE, "peer_strip")?);
         let peer = |name| self.peer(name, &even.cells, &slots, [SIDE; 2]);
-        let works: [Work; 4] = [&mut self.counting(&even)?, &mut self.counting(&odd)?, &mut peer("peer_strip")?, &mut peer("peer_read")?];
+        let works: [Work; 4] =
+            [&mut self.counting(&even)?, &mut self.counting(&odd)?, &mut peer("peer_strip")?, &mut peer("peer_read")?];
         let [strip, odd_strip, peer_strip, read] = medians(works, self.on_device(20))?;
         compare("strip", strip, "reading alone", read);
         compare("strip", strip, "CUDA C++", peer_strip);
-        compare("strip at 32749, scaled to 32768", odd_strip * (SIDE as f64 / ODD_SIDE as f64).powi(2), "the aligned size", strip);
+        compare(
+            "strip at 32749, scaled to 32768",
+            odd_strip * (SIDE as f64 / ODD_SIDE as f64).powi(2),
+            "the aligned size",
+            strip,
+        );
 
         let grid = self.grid::<Cells>(SIDE, "peer_cell")?;
         let [cell, peer_cell] = medians([&mut self.counting(&grid)?, &mut peer("peer_cell")?], self.on_device(2))?;
         compare("cell", cell, "CUDA C++", peer_cell);
-        println!("Gcell/s: strip {:.0}, cell {:.0}", (SIDE * SIDE) as f64 / strip / 1e9, (SIDE * SIDE) as f64 / cell / 1e9);
+        println!(
+            "Gcell/s: strip {:.0}, cell {:.0}",
+            (SIDE * SIDE) as f64 / strip / 1e9,
+            (SIDE * SIDE) as f64 / cell / 1e9
+        );
         Ok(())
     }
 
@@ -132,7 +152,8 @@ impl Bench {
         let x = self.device.upload(&values)?;
         let (mut ours, theirs) = (x.copy_to(&self.device)?, x.copy_to(&self.device)?);
         let mut peer = self.peer("peer_saxpy", &x, &theirs, [FOURS, 1])?;
-        let [time, peer_time] = medians([&mut || self.device.launch(FOURS, saxpy(2.0, &x, &mut ours)), &mut peer], self.on_device(3))?;
+        let [time, peer_time] =
+            medians([&mut || self.device.launch(FOURS, saxpy(2.0, &x, &mut ours)), &mut peer], self.on_device(3))?;
         ensure!(ours.to_vec()? == theirs.to_vec()?, "saxpy's results differ from CUDA C++'s");
         compare("saxpy", time, "CUDA C++", peer_time);
         Ok(())
@@ -150,7 +171,10 @@ impl Bench {
             self.device.synchronize()?;
             Ok(seconds / f64::from(BURST))
         };
-        let [ours, raw] = medians([&mut || self.device.launch(32, fatbin_bench::nothing(2.0, &input, &mut output)), &mut peer], on_host)?;
+        let [ours, raw] = medians(
+            [&mut || self.device.launch(32, fatbin_bench::nothing(2.0, &input, &mut output)), &mut peer],
+            on_host,
+        )?;
         println!("a launch: {:.2} us, {:.3}x the time of cuLaunchKernel ({:.2} us)", ours * 1e6, ours / raw, raw * 1e6);
         Ok(())
     }

@@ -1,35 +1,22 @@
 //! Random grids, about 70% full.
 
 use std::io::{self, Write};
-use std::str::FromStr;
 
-use crate::grid::{MAX_CELLS, MAX_WIDTH};
+use crate::grid::{LIMITS, Shape};
 
 /// Of 256 values of a byte, how many give `@`.
 const FILLED: u8 = 179;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Size {
-    pub width: usize,
-    pub height: usize,
+/// From text such as `140x140`.
+pub fn parse_shape(text: &str) -> Result<Shape, String> {
+    let sides: Vec<_> = text.split(['x', 'X', '×']).map(|side| side.trim().parse::<usize>()).collect();
+    let [Ok(width @ 1..), Ok(height @ 1..)] = sides[..] else {
+        return Err("write the width and the height, both from 1, such as 140x140".into());
+    };
+    Some(Shape { width, height }).filter(|shape| shape.is_within_limits()).ok_or(format!("a grid has at most {LIMITS}"))
 }
 
-impl FromStr for Size {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let sides: Vec<_> = text.split(['x', 'X', '×']).map(|side| side.trim().parse::<usize>()).collect();
-        match sides[..] {
-            [Ok(width @ 1..=MAX_WIDTH), Ok(height @ 1..)] if width.saturating_mul(height) <= MAX_CELLS => {
-                Ok(Self { width, height })
-            }
-            [Ok(1..), Ok(1..)] => Err("a grid has at most 2^40 cells, and 2^36 in a row"),
-            _ => Err("write the width and the height, both from 1, such as 140x140"),
-        }
-    }
-}
-
-pub fn write(size: Size, seed: u64, out: impl Write) -> io::Result<()> {
+pub fn write(size: Shape, seed: u64, out: impl Write) -> io::Result<()> {
     const STEP: usize = 1 << 16;
     let mut out = io::BufWriter::with_capacity(4 * STEP, out);
     let mut random = fastrand::Rng::with_seed(seed);

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use cells::generate::{self, Size};
-use cells::grid::Grid;
+use cells::generate;
+use cells::grid::{Grid, Shape};
 use cells::method::{Cells, Method, Strips};
 use clap::error::ErrorKind;
 use clap::{ArgGroup, CommandFactory, Parser, ValueEnum};
@@ -49,8 +49,8 @@ struct Cli {
     #[arg(long, conflicts_with_all = ["file", "generate"])]
     json: bool,
     /// Write a random grid to stdout
-    #[arg(long, group = "job", value_name = "WxH")]
-    generate: Option<Size>,
+    #[arg(long, group = "job", value_name = "WxH", value_parser = generate::parse_shape)]
+    generate: Option<Shape>,
     /// The same seed gives the same grid [default: 0]
     #[arg(long, value_name = "N", conflicts_with_all = ["file", "list_targets", "list_devices"])]
     seed: Option<u64>,

@@ -15,9 +15,19 @@ pub trait Method {
 
     fn threads(shape: Shape) -> Launch;
 
-    fn count<'a>(grid: &'a Buffer<Self::Word>, loose: &'a mut Total) -> Call<'a>;
+    fn count<'a>(shape: Shape, grid: &'a Buffer<Self::Word>, loose: &'a mut Total) -> Call<'a>;
 
-    fn remove<'a>(grid: &'a Buffer<Self::Word>, next: &'a mut Buffer<Self::Word>, loose: &'a mut Total) -> Call<'a>;
+    fn remove<'a>(
+        shape: Shape,
+        grid: &'a Buffer<Self::Word>,
+        next: &'a mut Buffer<Self::Word>,
+        loose: &'a mut Total,
+    ) -> Call<'a>;
+}
+
+/// A block is a piece of one row, so that its loads are neighbours in memory, and whole waves of either size.
+fn in_rows(width: usize, height: usize) -> Launch {
+    Launch::new([width, height]).with_block([width.next_power_of_two().clamp(64, 256) as u32, 1, 1])
 }
 
 pub struct Cells;
@@ -30,15 +40,15 @@ impl Method for Cells {
     }
 
     fn threads(shape: Shape) -> Launch {
-        [shape.width, shape.height].into()
+        in_rows(shape.width, shape.height)
     }
 
-    fn count<'a>(grid: &'a Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
-        cell::count_cells(grid, loose)
+    fn count<'a>(shape: Shape, grid: &'a Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
+        cell::count_cells(4 * shape.pitch() as u32, grid, loose)
     }
 
-    fn remove<'a>(grid: &'a Buffer<u32>, next: &'a mut Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
-        cell::remove_cells(grid, next, loose)
+    fn remove<'a>(shape: Shape, grid: &'a Buffer<u32>, next: &'a mut Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
+        cell::remove_cells(4 * shape.pitch() as u32, grid, next, loose)
     }
 }
 
@@ -52,14 +62,14 @@ impl Method for Strips {
     }
 
     fn threads(shape: Shape) -> Launch {
-        [shape.pitch(), shape.height.div_ceil(strip::ROWS)].into()
+        in_rows(shape.pitch(), shape.height.div_ceil(strip::ROWS))
     }
 
-    fn count<'a>(grid: &'a Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
+    fn count<'a>(_: Shape, grid: &'a Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
         strip::count_strips(grid, loose)
     }
 
-    fn remove<'a>(grid: &'a Buffer<Chunk>, next: &'a mut Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
+    fn remove<'a>(_: Shape, grid: &'a Buffer<Chunk>, next: &'a mut Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
         strip::remove_strips(grid, next, loose)
     }
 }

@@ -1,58 +1,73 @@
 //! A thread per cell: the plain way to write it. Launch `[width, height]` threads.
 //!
-//! These kernels see each [`Chunk`] as its four words.
+//! These kernels see each [`Chunk`](crate::Chunk) as its four words, `row_words` to a row.
 
 use fatbin_device::atomic::{AtomicU32, Relaxed};
 use fatbin_device::{Sum, Thread, kernel};
 
-use crate::Chunk;
-
 /// Adds the number of loose cells to `loose`.
 #[kernel]
-pub fn count_cells(thread: Thread, grid: &[u32], loose: Sum) {
-    let Some(cell) = Cell::read(thread, grid) else { return };
-    loose.count(cell.is_filled && cell.neighbours < 4);
+pub fn count_cells(thread: Thread, row_words: u32, grid: &[u32], loose: Sum) {
+    loose.count(Cell::of(thread, row_words).read(grid).is_loose);
 }
 
 /// Writes the grid without its loose cells to `next`, and adds their number to `loose`.
 #[kernel]
-pub fn remove_cells(thread: Thread, grid: &[u32], next: &[AtomicU32], loose: Sum) {
-    let Some(cell) = Cell::read(thread, grid) else { return };
-    let stays = cell.is_filled && cell.neighbours >= 4;
+pub fn remove_cells(thread: Thread, row_words: u32, grid: &[u32], next: &[AtomicU32], loose: Sum) {
+    let cell = Cell::of(thread, row_words);
+    let State { is_filled, is_loose } = cell.read(grid);
     // 32 threads share this word. It is two rounds old, so few of its bits need to change.
-    let word = &next[cell.word];
-    if (word.load(Relaxed) >> cell.bit & 1 == 1) != stays {
+    let word = &next[cell.index(cell.row, cell.word)];
+    if (word.load(Relaxed) >> cell.bit & 1 == 1) != (is_filled && !is_loose) {
         word.fetch_xor(1 << cell.bit, Relaxed);
     }
-    loose.count(cell.is_filled && !stays);
+    loose.count(is_loose);
 }
 
+/// In 32 bits, which GPUs are twice as quick with, and which let LLVM see that no index overflows.
+#[derive(Clone, Copy)]
 struct Cell {
-    word: usize,
+    row: u32,
+    word: u32,
     bit: u32,
+    row_words: u32,
+}
+
+#[derive(Default)]
+struct State {
     is_filled: bool,
-    neighbours: u32,
+    is_loose: bool,
 }
 
 impl Cell {
-    /// `None` if the buffer is too short for the launch.
     #[inline(always)]
-    fn read(thread: Thread, grid: &[u32]) -> Option<Self> {
-        let ([x, y, _], [width, _, _]) = (thread.position(), thread.threads());
-        // In 32 bits, which hold the words of the widest row, so that LLVM sees no overflow below.
-        let row_words = (width.div_ceil(Chunk::CELLS) * 4) as u32 as usize;
-        let (word, bit) = (y * row_words + x / 32, x as u32 % 32);
+    fn of(thread: Thread, row_words: u32) -> Self {
+        let [x, y, _] = thread.position();
+        Self { row: y as u32, word: (x / 32) as u32, bit: x as u32 % 32, row_words }
+    }
 
-        // The cell and those beside it are three bits of two neighbouring words.
-        let left = x.saturating_sub(1);
-        let mask = if x == 0 || x + 1 == width { 0b011 } else { 0b111 };
-        let filled_at = |pair: &[u32]| ((u64::from(pair[1]) << 32 | u64::from(pair[0])) >> (left % 32)) as u32 & mask;
+    #[inline(always)]
+    fn index(self, row: u32, word: u32) -> usize {
+        row as usize * self.row_words as usize + word as usize
+    }
 
-        let up = if y > 0 { row_words } else { 0 };
-        let rows = grid.get(y * row_words - up + left / 32..)?.get(..up + row_words + 2)?;
-        let [above, beside, below] = [0, up, up + row_words].map(|start| filled_at(&rows[start..][..2]));
-        let is_filled = beside >> u32::from(x > 0) & 1 == 1;
-        let square = (if y > 0 { above } else { 0 } | beside << 3 | below << 6).count_ones();
-        Some(Self { word, bit, is_filled, neighbours: square - u32::from(is_filled) })
+    #[inline(always)]
+    fn read(self, grid: &[u32]) -> State {
+        // The cell and those beside it are three bits of two neighbouring words, or two at either end of a row.
+        let is_first = self.word | self.bit == 0;
+        let is_last = self.bit == 31 && self.word + 1 == self.row_words;
+        let (word, shift) =
+            if is_first { (0, 0) } else { (self.word - u32::from(self.bit == 0), (self.bit + 31) % 32) };
+        let mask = if is_first || is_last { 0b011 } else { 0b111 };
+
+        let (up, down) = (if self.row > 0 { self.row_words } else { 0 } as usize, self.row_words as usize);
+        let start = self.index(self.row.saturating_sub(1), word);
+        let Some(rows) = grid.get(start..).and_then(|rest| rest.get(..up + down + 2)) else { return State::default() };
+        let three = |pair: &[u32]| ((u64::from(pair[1]) << 32 | u64::from(pair[0])) >> shift) as u32 & mask;
+        let [above, beside, below] = [0, up, up + down].map(|start| three(&rows[start..][..2]));
+        let above = if self.row > 0 { above } else { 0 };
+        let is_filled = beside & if is_first { 0b01 } else { 0b10 } != 0;
+        // The cell itself and four neighbours make five.
+        State { is_filled, is_loose: is_filled && (above | beside << 3 | below << 6).count_ones() < 5 }
     }
 }

@@ -53,9 +53,11 @@ fn sweep(thread: Thread, grid: &[Chunk], mut keep: impl FnMut(usize, Chunk)) -> 
         let (before, [middle, after]) = (grid.get(index.saturating_sub(1))?, grid.get(index..)?.first_chunk()?);
         Some(Cells::between(before, middle, after))
     };
-    // The rows below those of the group.
-    let load_group = |group: usize| {
-        let rows = grid.get(start + (group * GROUP + 1) * pitch - 1..)?.get(..(GROUP - 1) * pitch + 3)?;
+    // Each call loads the rows below those of the next group.
+    let mut rest = grid.get(start + pitch - 1..)?;
+    let mut load_group = || {
+        let rows = rest.get(..(GROUP - 1) * pitch + 3)?;
+        rest = rest.get(GROUP * pitch..).unwrap_or(&rest[..0]);
         let mut loaded = [Cells::default(); GROUP];
         four_times!(|row| {
             let [before, middle, after] = rows.get(row * pitch..)?.first_chunk()?;
@@ -65,16 +67,14 @@ fn sweep(thread: Thread, grid: &[Chunk], mut keep: impl FnMut(usize, Chunk)) -> 
     };
 
     let (above, first) = (load_row(start.saturating_sub(pitch))?, load_row(start)?);
-    let mut loaded = load_group(0)?;
+    let mut loaded = load_group()?;
     let mut window = [if y > 0 { above } else { Cells::default() }.add_across(edges), first.add_across(edges)];
     let mut count = 0;
     for group in 0..ROWS / GROUP {
-        let next = if group + 1 < ROWS / GROUP { load_group(group + 1) } else { None };
+        let next = if group + 1 < ROWS / GROUP { load_group() } else { None };
         four_times!(|row| {
             let below = loaded[row].add_across(edges);
-            let (kept, loose) = thin_out(&window[0], &window[1], &below);
-            keep(group * GROUP + row, kept);
-            count += loose;
+            keep(group * GROUP + row, thin_out(&window[0], &window[1], &below, &mut count));
             window = [window[1], below];
         });
         let Some(next) = next else { break };
@@ -125,10 +125,10 @@ fn add(a: u32, b: u32, c: u32) -> Sums {
     Sums { ones: a ^ b ^ c, twos: (a & b) | (c & (a ^ b)) }
 }
 
-/// What stays of the middle row, and how many of its cells are loose.
+/// What stays of the middle row. Its loose cells are added to `count`.
 #[inline(always)]
-fn thin_out(above: &Row, middle: &Row, below: &Row) -> (Chunk, u32) {
-    let (mut kept, mut loose) = ([0; 4], 0);
+fn thin_out(above: &Row, middle: &Row, below: &Row, count: &mut u32) -> Chunk {
+    let mut kept = [0; 4];
     four_times!(|word| {
         let (a, b, c) = (above.sums[word], middle.sums[word], below.sums[word]);
         let (low, high) = (add(a.ones, b.ones, c.ones), add(a.twos, b.twos, c.twos));
@@ -136,7 +136,10 @@ fn thin_out(above: &Row, middle: &Row, below: &Row) -> (Chunk, u32) {
         // The cell itself and four neighbours make five.
         let at_least_five = (four & (one | two | another_two)) | (one & two & another_two);
         kept[word] = middle.cells[word] & at_least_five;
-        loose += (middle.cells[word] & !at_least_five).count_ones();
+        let loose = (middle.cells[word] & !at_least_five).count_ones();
+        // LLVM folds a plain add into `v_bcnt_u32_b32`, whose addend AMD's emulator drops. One more
+        // instruction per word keeps this kernel testable there.
+        *count = if cfg!(target_arch = "amdgpu") { count.saturating_add(loose) } else { *count + loose };
     });
-    (Chunk(kept), loose)
+    Chunk(kept)
 }

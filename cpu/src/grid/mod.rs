@@ -7,7 +7,7 @@ use std::io::Read;
 
 use cells_gpu::{Chunk, strip};
 use fatbin::{Buffer, Device, Total};
-pub use text::{MAX_CELLS, MAX_WIDTH, ReadError, Rows};
+pub use text::{LIMITS, MAX_CELLS, ReadError, Rows};
 
 use crate::method::Method;
 
@@ -62,7 +62,7 @@ impl<M: Method> Grid<M> {
     pub fn count(&self) -> fatbin::Result<u64> {
         let device = self.cells.device();
         let mut loose = device.total()?;
-        device.launch(M::threads(self.shape), M::count(&self.cells, &mut loose))?;
+        device.launch(M::threads(self.shape), M::count(self.shape, &self.cells, &mut loose))?;
         loose.get()
     }
 
@@ -71,7 +71,7 @@ impl<M: Method> Grid<M> {
         let device = self.cells.device().clone();
         let mut next = device.zeroed(self.cells.len())?;
         let mut round = |removed: &mut Total| {
-            device.launch(M::threads(self.shape), M::remove(&self.cells, &mut next, removed))?;
+            device.launch(M::threads(self.shape), M::remove(self.shape, &self.cells, &mut next, removed))?;
             std::mem::swap(&mut self.cells, &mut next);
             fatbin::Result::Ok(())
         };

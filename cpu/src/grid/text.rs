@@ -11,8 +11,16 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use super::Shape;
 use super::bits::Bits;
 
-pub const MAX_WIDTH: usize = 1 << 36;
+const MAX_WIDTH: usize = 1 << 36;
+const MAX_HEIGHT: usize = 1 << 32;
 pub const MAX_CELLS: usize = 1 << 40;
+pub const LIMITS: &str = "2^40 cells, 2^36 columns and 2^32 rows";
+
+impl Shape {
+    pub fn is_within_limits(self) -> bool {
+        self.width <= MAX_WIDTH && self.height <= MAX_HEIGHT && self.width.saturating_mul(self.height) <= MAX_CELLS
+    }
+}
 
 /// Both stay in a core's cache between one step and the next.
 const TEXT_BYTES: usize = 256 << 10;
@@ -28,7 +36,7 @@ pub enum ReadError {
     Ragged { line: u64, found: usize, expected: usize },
     #[error("line {line} is blank, with rows above and below it: remove it, or keep one grid per file")]
     Gap { line: u64 },
-    #[error("the grid is past the limits of 2^40 cells, and 2^36 in a row: split it")]
+    #[error("the grid is past the limits of {LIMITS}: split it")]
     TooLarge,
     #[error("there is not enough memory for a row of the grid")]
     OutOfMemory(#[from] std::collections::TryReserveError),
@@ -155,7 +163,9 @@ impl<R: Read> Rows<R> {
             _ if self.shape.height > 0 && found != self.shape.width => {
                 return Err(ReadError::Ragged { line, found, expected: self.shape.width });
             }
-            _ if found * (self.shape.height + 1) > MAX_CELLS => return Err(ReadError::TooLarge),
+            _ if !(Shape { width: found, height: self.shape.height + 1 }).is_within_limits() => {
+                return Err(ReadError::TooLarge);
+            }
             _ => {
                 self.bits.end_row();
                 self.shape = Shape { width: found, height: self.shape.height + 1 };

@@ -11,7 +11,15 @@ use fatbin_device::{Output, Plain, Shared, Sum, Thread, kernel};
 pub fn report_ids(thread: Thread, mut ids: Output<[[usize; 3]; 7]>) {
     let rest = [thread.index(), thread.index_in_block(), thread.wave_size()];
     let sizes = [thread.threads(), thread.block_size(), thread.blocks()];
-    ids.set([thread.position(), thread.position_in_block(), thread.block_position(), sizes[0], sizes[1], sizes[2], rest]);
+    ids.set([
+        thread.position(),
+        thread.position_in_block(),
+        thread.block_position(),
+        sizes[0],
+        sizes[1],
+        sizes[2],
+        rest,
+    ]);
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Plain)]
@@ -33,7 +41,15 @@ pub struct Arguments {
 }
 
 #[kernel]
-pub fn echo(byte: u8, padded: Padded, mut seen: Output<Arguments>, three: [f64; 3], negative: i16, flag: bool, odd: [u8; 11]) {
+pub fn echo(
+    byte: u8,
+    padded: Padded,
+    mut seen: Output<Arguments>,
+    three: [f64; 3],
+    negative: i16,
+    flag: bool,
+    odd: [u8; 11],
+) {
     seen.set(Arguments { byte, padded, three, negative, flag: flag.into(), odd });
 }
 

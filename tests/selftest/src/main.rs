@@ -11,7 +11,8 @@ use fatbin::{Device, DeviceSpec};
 
 fn main() -> Result<ExitCode> {
     let kernels = fatbin::embedded!();
-    let mut devices = if DeviceSpec::from_env()? == DeviceSpec::Auto { Device::open_all(&kernels)? } else { Vec::new() };
+    let mut devices =
+        if DeviceSpec::from_env()? == DeviceSpec::Auto { Device::open_all(&kernels)? } else { Vec::new() };
     if devices.is_empty() {
         devices.push(Device::open(&kernels)?);
     }
@@ -20,7 +21,9 @@ fn main() -> Result<ExitCode> {
     let others = devices[1..].iter().map(reopen).chain([Device::open_with(&kernels, DeviceSpec::Cpu)]);
     let others = others.collect::<Result<Vec<_>, _>>()?;
     let names: Vec<String> = std::env::args().skip(1).collect();
-    let is_wanted = |name: &str| names.iter().any(|wanted| wanted == name || wanted == "all") || (names.is_empty() && name != "huge");
+    let is_wanted = |name: &str| {
+        names.iter().any(|wanted| wanted == name || wanted == "all") || (names.is_empty() && name != "huge")
+    };
 
     // All devices at once, each from a thread of its own, with the next as the other end of its copies.
     let check_device = |index: usize| {
@@ -29,7 +32,11 @@ fn main() -> Result<ExitCode> {
         for (name, check) in checks::ALL.iter().filter(|(name, _)| is_wanted(name)) {
             let outcome = check(device, other);
             has_passed &= outcome.is_ok();
-            println!("{} {name}: {}", device.id(), outcome.map_or_else(|error| format!("FAILED: {error:#}"), |()| "ok".into()));
+            println!(
+                "{} {name}: {}",
+                device.id(),
+                outcome.map_or_else(|error| format!("FAILED: {error:#}"), |()| "ok".into())
+            );
         }
         has_passed
     };

@@ -65,6 +65,7 @@ pub fn flags(target: &Target) -> Vec<String> {
                 "--crate-type=cdylib".into(),
                 // `memcmp` and its kin are on the export list even when LLVM has dropped them.
                 "-Clink-arg=--undefined-version".into(),
+                "-Clink-arg=--discard-all".into(),
             ]);
         }
         // Only a linked output makes rustc merge the libraries' statics in, and an archive needs no linker.

@@ -38,8 +38,13 @@ pub fn sums(device: &Device, _: &Device) -> Result<()> {
         [&mut all, &mut odd, &mut thirds].into_iter().try_for_each(fatbin::Total::reset)?;
         device.launch(len, selftest::add_some(&device.upload(&values)?, &mut all, &mut odd, &mut thirds))?;
         let wide = || values.iter().map(|&value| u64::from(value));
-        let expected = [wide().sum(), wide().filter(|value| value % 2 == 1).sum(), wide().filter(|value| value % 6 == 3).count() as u64];
-        same(vec![all.get()?, odd.get()?, thirds.get()?], expected).with_context(|| format!("{len} values up to {most}"))?;
+        let expected = [
+            wide().sum(),
+            wide().filter(|value| value % 2 == 1).sum(),
+            wide().filter(|value| value % 6 == 3).count() as u64,
+        ];
+        same(vec![all.get()?, odd.get()?, thirds.get()?], expected)
+            .with_context(|| format!("{len} values up to {most}"))?;
     }
     Ok(())
 }

@@ -9,15 +9,29 @@ const FUNCTIONS: [(&str, u64); 9] =
     [("sqrt", 0), ("fma", 0), ("floor", 0), ("ceil", 0), ("sin", 1), ("cos", 1), ("exp", 1), ("ln", 1), ("pow", 1)];
 
 fn reference([x, y, positive]: [f64; 3]) -> [f64; 9] {
-    [positive.sqrt(), x.mul_add(y, positive), x.floor(), x.ceil(), x.sin(), x.cos(), y.exp(), positive.ln(), positive.powf(y)]
+    [
+        positive.sqrt(),
+        x.mul_add(y, positive),
+        x.floor(),
+        x.ceil(),
+        x.sin(),
+        x.cos(),
+        y.exp(),
+        positive.ln(),
+        positive.powf(y),
+    ]
 }
 
 /// Small and huge arguments, which take different paths, and the special values.
 fn inputs() -> Vec<[f64; 3]> {
     let mut random = fastrand::Rng::with_seed(1);
     let mut spread = |powers: f64| 2_f64.powf((random.f64() - 0.5) * powers).copysign(random.f64() - 0.5);
-    let special = [0.0, -0.0, 1.0, -1.0, 1e-40, f64::MIN_POSITIVE / 4.0, f64::INFINITY, f64::NAN].map(|value| [value; 3]);
-    (0..SAMPLES).map(|index| [spread(if index % 4 == 0 { 200.0 } else { 12.0 }), spread(10.0), spread(40.0).abs()]).chain(special).collect()
+    let special =
+        [0.0, -0.0, 1.0, -1.0, 1e-40, f64::MIN_POSITIVE / 4.0, f64::INFINITY, f64::NAN].map(|value| [value; 3]);
+    (0..SAMPLES)
+        .map(|index| [spread(if index % 4 == 0 { 200.0 } else { 12.0 }), spread(10.0), spread(40.0).abs()])
+        .chain(special)
+        .collect()
 }
 
 pub fn maths(device: &Device, _: &Device) -> Result<()> {
@@ -40,7 +54,12 @@ pub fn maths(device: &Device, _: &Device) -> Result<()> {
 }
 
 /// `bits` gives `None` for a NaN.
-fn compare<F: Copy + std::fmt::Debug>(input: &[F; 3], found: [F; 9], expected: [F; 9], bits: fn(F) -> Option<u64>) -> Result<()> {
+fn compare<F: Copy + std::fmt::Debug>(
+    input: &[F; 3],
+    found: [F; 9],
+    expected: [F; 9],
+    bits: fn(F) -> Option<u64>,
+) -> Result<()> {
     for ((name, tolerance), (found, expected)) in FUNCTIONS.into_iter().zip(found.into_iter().zip(expected)) {
         let is_close = match (bits(found), bits(expected)) {
             (Some(found), Some(expected)) => found.abs_diff(expected) <= tolerance,

@@ -8,7 +8,12 @@ pub fn panics(device: &Device, _: &Device) -> Result<()> {
     let mut output = device.zeroed(128)?;
     let expect = |outcome: fatbin::Result<()>, name: &str, line_if_known: Option<u32>| match outcome {
         Err(Error::KernelPanic { kernel, file, line, .. })
-            if kernel == name && file.ends_with("selftest/src/lib.rs") && line_if_known.is_none_or(|known| known == line) => Ok(()),
+            if kernel == name
+                && file.ends_with("selftest/src/lib.rs")
+                && line_if_known.is_none_or(|known| known == line) =>
+        {
+            Ok(())
+        }
         other => bail!("`{name}` gave {other:?}"),
     };
     let run = |call| device.launch(128, call).and_then(|()| device.synchronize());
@@ -18,7 +23,11 @@ pub fn panics(device: &Device, _: &Device) -> Result<()> {
 
     // Too short an output is blamed on the kernel's own line, and reading is enough to learn of it.
     let mut short = device.zeroed(10)?;
-    expect(device.launch(11, selftest::copy(&values, &mut short)).and_then(|()| short.to_vec().map(drop)), "copy", None)?;
+    expect(
+        device.launch(11, selftest::copy(&values, &mut short)).and_then(|()| short.to_vec().map(drop)),
+        "copy",
+        None,
+    )?;
 
     device.launch(10, selftest::copy(&values, &mut short))?;
     same(short.to_vec()?, [7; 10])
@@ -94,9 +103,13 @@ fn count(device: &Device, launch: Launch, expected: u64) -> Result<()> {
 
 /// More blocks along y and z than a driver takes at once.
 pub fn parts(device: &Device, _: &Device) -> Result<()> {
-    [[1, 66_000, 1], [1, 1, 66_000]].into_iter().try_for_each(|threads| count(device, Launch::new(threads).with_block([1; 3]), 66_000))
+    [[1, 66_000, 1], [1, 1, 66_000]]
+        .into_iter()
+        .try_for_each(|threads| count(device, Launch::new(threads).with_block([1; 3]), 66_000))
 }
 
 pub fn huge(device: &Device, _: &Device) -> Result<()> {
-    [(1 << 32) - 1, 1 << 32, 1 << 33].into_iter().try_for_each(|threads| count(device, Launch::new(threads).with_block([128, 1, 1]), threads as u64))
+    [(1 << 32) - 1, 1 << 32, 1 << 33]
+        .into_iter()
+        .try_for_each(|threads| count(device, Launch::new(threads).with_block([128, 1, 1]), threads as u64))
 }

@@ -1,0 +1,57 @@
+//! The examples and the self-test, each of which checks its own result.
+
+use crate::support::*;
+
+#[test]
+fn the_examples_are_right_on_the_cpu() {
+    let machine = Machine::new();
+    for name in ["square", "saxpy", "peer-copy", "matmul", "mandelbrot"] {
+        machine
+            .command(dist_of(&format!("examples/{name}"), name))
+            .current_dir(machine.path(""))
+            .run()
+            .succeeds()
+            .says(&["right"]);
+    }
+    assert!(std::fs::read(machine.path("mandelbrot.png")).unwrap().starts_with(b"\x89PNG"));
+
+    for (arch, target) in [
+        ("gfx942:sramecc+:xnack-", "gfx9-4-generic:sramecc+:xnack-"),
+        ("gfx950:sramecc-:xnack-", "gfx9-4-generic:sramecc-:xnack-"),
+        ("gfx942:sramecc+:xnack+", "gfx9-4-generic:xnack+"),
+    ] {
+        let machine = Machine::new().hip(604, &[gpu(arch)]);
+        machine
+            .checked(&mut machine.command(kept("dist/square/square")))
+            .succeeds()
+            .says(&[&format!("target {target}\n")]);
+    }
+    let machine = machine.hip(604, &[gpu("gfx1100"), gpu("gfx1030")]);
+    machine.checked(&mut machine.command(kept("dist/peer-copy/peer-copy"))).succeeds().says(&["to hip:1"]);
+    assert!(machine.log("call").contains(&"hipMemcpyPeerAsync".into()));
+}
+
+#[test]
+fn the_self_test_passes_on_several_stand_in_devices_at_once() {
+    let machine = Machine::new()
+        .hip(604, &[gpu("gfx90a:sramecc+:xnack-"), gpu("gfx1101")])
+        .cuda(1300, &[gpu("sm_90"), gpu("sm_61")]);
+    // The stand-in runs the CPU's code, whose wave size is not the one that `ids` expects.
+    let checks =
+        ["arguments", "sums", "atomics", "shared", "panics", "buffers", "streams", "threads", "peers", "parts"];
+    let ran = machine.checked(machine.command(dist_of("tests/selftest", "selftest")).args(checks)).succeeds();
+    assert_eq!(ran.stdout.matches(": ok").count(), 4 * checks.len());
+}
+
+#[test]
+fn run_builds_for_this_machine_alone() {
+    let machine = Machine::new().hip(604, &[gpu("gfx1102")]);
+    let mut run = machine.command(env!("CARGO_BIN_EXE_xtask"));
+    // The other tests must not be building `cells` when it starts.
+    let _ = cells();
+    let targets = run.args(["run", "--", "--list-targets", "--json"]).run().succeeds().json();
+    assert_eq!(
+        targets["targets"].as_array().unwrap().iter().map(|target| &target["target"]).collect::<Vec<_>>(),
+        ["gfx1102"]
+    );
+}

@@ -1,0 +1,190 @@
+//! What the tests share: built programs, outside tools and a way to check a command's output.
+
+mod fixture;
+mod machine;
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+
+pub use fixture::Fixture;
+pub use machine::{Machine, gpu};
+use serde_json::Value;
+
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// Kept between runs, to spare rebuilds.
+pub fn kept(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+pub fn grid(name: &str) -> PathBuf {
+    root().join("tests/grids").join(name)
+}
+
+/// Without the variables that would steer a program under test.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    let steers = |name: &str| {
+        ["FATBIN_", "HSA_", "ROCM_", "HIP_", "OMPI_", "SLURM_", "KUBERNETES_"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+            || name.ends_with("_VISIBLE_DEVICES")
+    };
+    for (name, _) in
+        std::env::vars_os().filter(|(name, _)| steers(&name.to_string_lossy()) && name != "FATBIN_CACHE_DIR")
+    {
+        command.env_remove(name);
+    }
+    command.current_dir(root());
+    command
+}
+
+pub fn xtask(arguments: &[&str]) -> Command {
+    let mut command = command(env!("CARGO_BIN_EXE_xtask"));
+    command.args(arguments);
+    command
+}
+
+/// Runs `dist` on a project of the workspace, and gives its program.
+pub fn dist_of(folder: &str, name: &str) -> PathBuf {
+    let out = kept("dist").join(name);
+    xtask(&["dist", "--config", &format!("{folder}/targets.toml"), "--out"]).arg(&out).run().succeeds();
+    out.join(name)
+}
+
+/// The real `cells`, with every committed target.
+pub fn cells() -> &'static Path {
+    static CELLS: LazyLock<PathBuf> = LazyLock::new(|| dist_of(".", "cells"));
+    &CELLS
+}
+
+/// The object of a target, as `cells` carries it.
+pub fn object_of(target: &str) -> Vec<u8> {
+    let bytes = std::fs::read(cells().with_extension("hipfb")).unwrap();
+    let bundle = fatbin_format::bundle::Bundle::parse(&bytes).unwrap();
+    bundle.entries().find(|(id, _)| id.ends_with(&format!("--{target}"))).unwrap().1.to_vec()
+}
+
+/// `None` after saying that the test is skipped. In CI a missing tool is a failure.
+pub fn needs(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
+    use std::io::Write;
+
+    if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "{what} is missing");
+        // Past the test harness, which would hide it.
+        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"))
+            .unwrap();
+    }
+    found
+}
+
+pub fn tool(name: &str) -> Option<PathBuf> {
+    needs(
+        name,
+        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file()),
+    )
+}
+
+/// Something whose path `.ci/run` puts in a variable.
+pub fn named_by(variable: &str) -> Option<PathBuf> {
+    needs(&format!("the path in {variable}"), std::env::var_os(variable).map(PathBuf::from))
+}
+
+#[derive(Debug)]
+pub struct Ran {
+    command: String,
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+pub trait Run {
+    fn run(&mut self) -> Ran;
+}
+
+impl Run for Command {
+    fn run(&mut self) -> Ran {
+        let output = self.output().unwrap_or_else(|error| panic!("{self:?}: {error}"));
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran { command: format!("{self:?}"), code: output.status.code(), stdout, stderr }
+    }
+}
+
+impl Ran {
+    #[track_caller]
+    fn check(self, holds: bool, what: &str) -> Self {
+        assert!(
+            holds,
+            "expected {what}\n{}\ncode {:?}\nstdout: {}\nstderr: {}",
+            self.command, self.code, self.stdout, self.stderr
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        let holds = self.code == Some(code) && !self.stderr.contains("' panicked at");
+        self.check(holds, &format!("exit code {code} and no panic"))
+    }
+
+    #[track_caller]
+    pub fn succeeds(self) -> Self {
+        self.exits(0)
+    }
+
+    #[track_caller]
+    pub fn prints(self, line: &str) -> Self {
+        let holds = self.stdout == format!("{line}\n");
+        self.succeeds().check(holds, line)
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(mut self, phrases: &[&str]) -> Self {
+        for phrase in phrases {
+            let holds = self.stdout.contains(phrase) || self.stderr.contains(phrase);
+            self = self.check(holds, phrase);
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(self, phrase: &str) -> Self {
+        let holds = !self.stdout.contains(phrase) && !self.stderr.contains(phrase);
+        self.check(holds, &format!("no {phrase:?}"))
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self:?}"))
+    }
+}
+
+pub fn write(path: impl AsRef<Path>, contents: impl AsRef<[u8]>) {
+    std::fs::create_dir_all(path.as_ref().parent().unwrap()).unwrap();
+    std::fs::write(path, contents).unwrap();
+}
+
+pub fn write_script(path: &Path, body: &str) {
+    write(path, format!("#!/bin/sh\n{body}\n"));
+    std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+}
+
+/// Each file directly in `folder`, with its contents.
+pub fn files_in(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
+    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    files.map(|path| (path.file_name().unwrap().to_str().unwrap().into(), std::fs::read(path).unwrap())).collect()
+}
+
+/// Copies the sources, as a fresh clone would have them.
+pub fn copy_sources(to: &Path) {
+    for file in
+        command("git").args(["ls-files", "--cached", "--others", "--exclude-standard"]).run().succeeds().stdout.lines()
+    {
+        write(to.join(file), std::fs::read(root().join(file)).unwrap());
+    }
+}

@@ -1,0 +1,19 @@
+//! A test double for `libamdhip64` and `libcuda`. It never ships.
+//!
+//! It judges code by the ELF or the PTX alone, with none of fatbin's parsers or ranking, and runs a kernel's
+//! CPU build in place of its GPU code. Work is held back until it is waited for, so a missing wait shows.
+//!
+//! `STAND_IN_HIP` and `STAND_IN_CUDA` describe each machine as JSON: `version`, `init_error`, and `gpus`,
+//! each with `arch` and maybe `integrated`, `load_error` and `refuses`. `STAND_IN_FAIL` is `N,CODE` to fail the
+//! Nth call, or `N,CODE,lost` to fail all from it on. `STAND_IN_LOG` gets a line per `call`, `load`,
+//! `violation` and `leak`.
+
+#![allow(non_snake_case, clippy::missing_safety_doc, reason = "the drivers' own names and contracts")]
+
+mod exports;
+mod judge;
+mod machine;
+mod run;
+
+// Linking them registers their kernels.
+use {cells_gpu as _, peer_copy as _, selftest as _, square as _};

@@ -1,0 +1,78 @@
+//! Checks a launch against the code's own metadata, and runs it.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Mutex;
+
+use fatbin_device::__private::{Geometry, kernels};
+
+use crate::machine::{Machine, Outcome, Thing, Vendor, require};
+
+pub struct Launch {
+    pub blocks: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+}
+
+pub unsafe fn launch(
+    machine: &mut Machine,
+    function: usize,
+    launch: Launch,
+    stream: usize,
+    extra: *const usize,
+) -> Outcome {
+    let Launch { blocks, block, shared_bytes } = launch;
+    let (module, name) = machine.functions[function - 1].clone();
+    let end = if machine.vendor == Vendor::Hip { 3 } else { 0 };
+    let Thing::Module(code, ..) = machine.get(module)? else { unreachable!() };
+    let (pointers, size) = code.kernels[&name].clone();
+    require((1..=1024).contains(&block.iter().product::<u32>()) && !blocks.contains(&0), "a bad launch size")?;
+    require(
+        blocks[0].checked_mul(block[0]).is_some() && blocks[1] <= 65_535 && blocks[2] <= 65_535,
+        "too many blocks",
+    )?;
+    if name == "fatbin_describe_panic" {
+        return machine.enqueue(stream, move |machine, _| {
+            let (file, line, column) = machine.panic_site.clone();
+            let record = machine.panic_record(module);
+            (record.line, record.column) = (line, column);
+            record.file[..file.len()].copy_from_slice(file.as_bytes());
+            Ok(())
+        });
+    }
+
+    let extra = unsafe { extra.cast::<[usize; 5]>().read() };
+    require([extra[0], extra[2], extra[4]] == [1, 2, end], "a malformed `extra`")?;
+    require(unsafe { *(extra[3] as *const usize) } == size, "the argument buffer's size is not the metadata's")?;
+    let words = unsafe { std::slice::from_raw_parts(extra[1] as *const u64, size / 8) }.to_vec();
+    let geometry = unsafe { words.as_ptr().cast::<Geometry>().read() };
+    let kernel = kernels().into_iter().find(|kernel| kernel.name == name).expect("a kernel that is linked in");
+    require(
+        geometry.block_size == block && shared_bytes as usize >= kernel.shared_bytes,
+        "the launch and its words disagree",
+    )?;
+
+    machine.enqueue(stream, move |machine, device| {
+        for pointer in pointers.iter().map(|offset| offset / 8).filter(|&word| words[word + 1] > 0) {
+            machine.range(Some(device), words[pointer] as usize, words[pointer + 1] as usize)?;
+        }
+        static SITE: Mutex<(String, u32, u32)> = Mutex::new((String::new(), 0, 0));
+        panic::set_hook(Box::new(|info| {
+            let at = info.location().unwrap();
+            *SITE.lock().unwrap() = (at.file().into(), at.line(), at.column());
+        }));
+        let [across, down] = [0, 1].map(|axis| geometry.threads[axis].div_ceil(block[axis] as usize));
+        let [width, height, depth] = blocks.map(|count| count as usize);
+        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+            for first in (0..depth).flat_map(|z| (0..height).map(move |y| (z * down + y) * across)) {
+                unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), first..first + width) };
+            }
+        }));
+        drop(panic::take_hook());
+        if outcome.is_err() {
+            machine.panic_site = SITE.lock().unwrap().clone();
+            let record = machine.panic_record(module);
+            (*record.location.get_mut(), record.badge) = (std::ptr::dangling_mut(), shared_bytes);
+        }
+        Ok(())
+    })
+}
