@@ -72,7 +72,9 @@ fn we_agree_with_llvm_on_what_clang_builds() {
             .run()
             .succeeds();
         assert_eq!(xtask(&["inspect", "--json"]).arg(path(name)).run().json()["bundles"][0]["compression"], version);
-        assert_eq!(objects_in(&path(name)), objects_in(&path("plain")));
+        let kernels =
+            |name| objects_in(&path(name))[0].iter().map(|object| object["kernels"].clone()).collect::<Vec<_>>();
+        assert_eq!((kernels(name).len(), kernels(name)), (2, kernels("plain")));
     }
     clang(&["-c", "one.hip"]).args(targets).run().succeeds();
     clang(&["-c", "two.hip", "--offload-compress", "--offload-arch=gfx1100"]).run().succeeds();

@@ -42,10 +42,13 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
     let fixture = fixture();
     let expected = files_in(&fixture.path("out"));
     let poison = "-Ctarget-cpu=native";
+    let wrapper = fixture.path("wrapper");
+    write_script(&wrapper, "case \"$*\" in *--emit=*) exit 1;; esac; exec \"$@\"");
+    let wrapper = wrapper.to_str().unwrap();
     fixture.write(
         ".cargo/config.toml",
         format!(
-            "build.rustflags = ['{poison}']\nbuild.rustc-wrapper = 'false'\nprofile.release.overflow-checks = true"
+            "build.rustflags = ['{poison}']\nbuild.rustc-wrapper = '{wrapper}'\nprofile.release.overflow-checks = true"
         ),
     );
     let variables = [
@@ -53,8 +56,8 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
         ("CARGO_ENCODED_RUSTFLAGS", poison),
         ("CARGO_BUILD_RUSTFLAGS", poison),
         ("CARGO_TARGET_AMDGCN_AMD_AMDHSA_RUSTFLAGS", poison),
-        ("RUSTC_WRAPPER", "false"),
-        ("RUSTC_WORKSPACE_WRAPPER", "false"),
+        ("RUSTC_WRAPPER", wrapper),
+        ("RUSTC_WORKSPACE_WRAPPER", wrapper),
         ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
         ("CARGO_PROFILE_RELEASE_DEBUG", "2"),
         ("CARGO_PROFILE_RELEASE_LTO", "thin"),

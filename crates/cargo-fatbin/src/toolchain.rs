@@ -9,7 +9,7 @@ use fatbin_format::{Vendor, Version};
 use serde::Serialize;
 use xshell::{Shell, cmd};
 
-/// The first with `core::arch::amdgpu`. It also never copies a barrier into both arms of a branch.
+/// The first with `core::arch::amdgpu`. Its MIR passes also leave barriers alone.
 const OLDEST: Version = Version(1, 95);
 
 #[derive(Clone, Debug, Serialize)]

@@ -24,7 +24,8 @@ use crate::entry::Shape;
     message = "`{Self}` cannot be a kernel's parameter",
     label = "no way to pass this to a GPU",
     note = "a kernel takes numbers, `bool`, `#[derive(Plain)]` structs, `&[T]`, atomics, `Output<T>`, `Sum`, `Thread` and `Shared<T>`",
-    note = "in place of `&mut [T]`, take `Output<T>`, which gives each thread its own element"
+    note = "in place of `&mut [T]`, take `Output<T>`, which gives each thread its own element",
+    note = "`Shared` holds the types of `fatbin_device::atomic` or arrays of them, such as `[AtomicF32; 256]`"
 )]
 pub unsafe trait Parameter {
     /// The words and the shared memory that it takes.

@@ -97,8 +97,8 @@ impl Module {
     }
 
     /// Moves a panic, if the device has recorded one, into `state`, and clears the record.
-    pub(super) fn collect_panic(&self, state: &mut State, stream: Handle) -> Result<()> {
-        let context = self.context();
+    pub(super) fn collect_panic(&self, state: &mut State, queue: &GpuQueue) -> Result<()> {
+        let (context, stream) = (self.context(), queue.raw().addr());
         let mut record = PanicRecord::empty();
         // SAFETY: both records have this size, and any bytes are a valid one.
         let download = |record: &mut PanicRecord| {
@@ -127,8 +127,8 @@ impl Module {
             column: record.column,
             message: None,
         });
-        // SAFETY: the range is the record.
-        context.call(|api| unsafe { api.fill(self.panic_record, 0, size_of::<PanicRecord>(), stream) })?;
+        // SAFETY: the range is the record, and nothing else is running.
+        unsafe { queue.zero(self.panic_record, size_of::<PanicRecord>())? };
         wait(stream)
     }
 }
@@ -143,7 +143,7 @@ impl Backend for Module {
             }
             other => other,
         }?;
-        // SAFETY: the range is the new allocation, which nothing uses if zeroing it did not start.
+        // SAFETY: the range is the new allocation, which nothing uses once zeroing it has failed.
         unsafe { queue.zero(address, bytes).inspect_err(|_| self.free(address, layout))? };
         Ok(address)
     }

@@ -61,8 +61,15 @@ impl Drop for GpuQueue {
 
 impl Queue for GpuQueue {
     unsafe fn zero(&self, address: Address, bytes: usize) -> Result<()> {
+        // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. Small buffers do without.
+        static ZEROS: [u8; 64 << 10] = [0; _];
         // SAFETY: the caller's promise.
-        self.unless_empty(bytes, |api| unsafe { api.fill(address, 0, bytes, self.stream.handle) })
+        unsafe {
+            match ZEROS.get(..bytes) {
+                Some(zeros) => self.write(address, zeros.as_ptr(), bytes),
+                None => self.stream.context.call(|api| api.fill(address, 0, bytes, self.stream.handle)),
+            }
+        }
     }
 
     unsafe fn write(&self, to: Address, from: *const u8, bytes: usize) -> Result<()> {
@@ -142,7 +149,7 @@ impl Queue for GpuQueue {
         if launches.checked >= started {
             return Ok(());
         }
-        self.module.collect_panic(&mut state, self.stream.handle)?;
+        self.module.collect_panic(&mut state, self)?;
         launches.checked = started;
         // One record serves all streams, so a panic fails every stream that had launches out.
         let panics_before = std::mem::replace(&mut launches.panics_before, state.panics);
