@@ -33,7 +33,6 @@ struct Cell {
     row_words: u32,
 }
 
-#[derive(Default)]
 struct State {
     is_filled: bool,
     is_loose: bool,
@@ -55,19 +54,19 @@ impl Cell {
     fn read(self, grid: &[u32]) -> State {
         // The cell and those beside it are three bits of two neighbouring words, or two at either end of a row.
         let is_first = self.word | self.bit == 0;
-        let is_last = self.bit == 31 && self.word + 1 == self.row_words;
+        let is_last = (self.bit == 31) & (self.word + 1 == self.row_words);
         let (word, shift) =
             if is_first { (0, 0) } else { (self.word - u32::from(self.bit == 0), (self.bit + 31) % 32) };
-        let mask = if is_first || is_last { 0b011 } else { 0b111 };
+        let mask = if is_first | is_last { 0b011 } else { 0b111 };
 
         let (up, down) = (if self.row > 0 { self.row_words } else { 0 } as usize, self.row_words as usize);
         let start = self.index(self.row.saturating_sub(1), word);
-        let Some(rows) = grid.get(start..).and_then(|rest| rest.get(..up + down + 2)) else { return State::default() };
+        let rows = &grid[start..][..up + down + 2];
         let three = |pair: &[u32]| ((u64::from(pair[1]) << 32 | u64::from(pair[0])) >> shift) as u32 & mask;
         let [above, beside, below] = [0, up, up + down].map(|start| three(&rows[start..][..2]));
         let above = if self.row > 0 { above } else { 0 };
         let is_filled = beside & if is_first { 0b01 } else { 0b10 } != 0;
         // The cell itself and four neighbours make five.
-        State { is_filled, is_loose: is_filled && (above | beside << 3 | below << 6).count_ones() < 5 }
+        State { is_filled, is_loose: is_filled & ((above | beside << 3 | below << 6).count_ones() < 5) }
     }
 }

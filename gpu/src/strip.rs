@@ -54,10 +54,10 @@ fn sweep(thread: Thread, grid: &[Chunk], mut keep: impl FnMut(usize, Chunk)) -> 
         Some(Cells::between(before, middle, after))
     };
     // Each call loads the rows below those of the next group.
-    let mut rest = grid.get(start + pitch - 1..)?;
+    let (mut rest, mut skip) = (grid, start + pitch - 1);
     let mut load_group = || {
+        (rest, skip) = (rest.get(skip..)?, GROUP * pitch);
         let rows = rest.get(..(GROUP - 1) * pitch + 3)?;
-        rest = rest.get(GROUP * pitch..).unwrap_or(&rest[..0]);
         let mut loaded = [Cells::default(); GROUP];
         four_times!(|row| {
             let [before, middle, after] = rows.get(row * pitch..)?.first_chunk()?;

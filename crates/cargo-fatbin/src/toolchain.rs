@@ -9,7 +9,7 @@ use fatbin_format::{Vendor, Version};
 use serde::Serialize;
 use xshell::{Shell, cmd};
 
-/// The first with `core::arch::amdgpu`. Its MIR passes also leave barriers alone.
+/// The first with `core::arch::amdgpu`.
 const OLDEST: Version = Version(1, 95);
 
 #[derive(Clone, Debug, Serialize)]

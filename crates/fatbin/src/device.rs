@@ -2,6 +2,8 @@ use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
+use fatbin_device::__private::Packed;
+
 use crate::backend::{Backend, Queue};
 use crate::{Buffer, Call, DeviceSpec, Kernels, Launch, Plain, Result, Stream, Total, choose};
 
@@ -98,7 +100,7 @@ impl Device {
 
     /// Starts a kernel on the default stream. See [`Stream::launch`].
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        crate::stream::launch(self, &self.0.default_queue, threads.into(), call)
+        crate::stream::launch(self, &self.0.default_queue, threads.into(), &mut Packed::of(call))
     }
 
     /// Waits for the default stream. See [`Stream::synchronize`].

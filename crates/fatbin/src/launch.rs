@@ -96,15 +96,19 @@ impl Plan {
         Geometry { threads: self.threads, block_size: self.block, first_block }
     }
 
-    /// The first block and the number of blocks of each part, within what every HIP and CUDA release takes.
-    pub fn parts(&self) -> impl Iterator<Item = ([u32; 3], [u32; 3])> {
+    /// Gives `launch` the first block and the number of blocks of each part. A part is within what every
+    /// HIP and CUDA release takes.
+    #[inline]
+    pub fn for_each_part(&self, mut launch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
         let most = [(u32::MAX / self.block[0]).min(i32::MAX as u32), 65_535, 65_535];
-        let along = move |axis: usize| {
-            let blocks = self.blocks[axis];
-            (0..blocks).step_by(most[axis] as usize).map(move |first| (first, most[axis].min(blocks - first)))
-        };
-        along(2)
-            .flat_map(move |z| along(1).flat_map(move |y| along(0).map(move |x| ([x.0, y.0, z.0], [x.1, y.1, z.1]))))
+        let mut first = [0; 3];
+        loop {
+            let count = [0, 1, 2].map(|axis| most[axis].min(self.blocks[axis] - first[axis]));
+            launch(first, count)?;
+            let Some(axis) = (0..3).find(|&axis| first[axis] + count[axis] < self.blocks[axis]) else { return Ok(()) };
+            first[..axis].fill(0);
+            first[axis] += count[axis];
+        }
     }
 }
 
@@ -116,7 +120,15 @@ mod tests {
     use super::*;
 
     fn parts(launch: Launch) -> Vec<([u32; 3], [u32; 3])> {
-        launch.plan(32).unwrap().map_or(Vec::new(), |plan| plan.parts().collect())
+        let mut parts = Vec::new();
+        if let Some(plan) = launch.plan(32).unwrap() {
+            let note = |first, count| {
+                parts.push((first, count));
+                Ok(())
+            };
+            plan.for_each_part(note).unwrap();
+        }
+        parts
     }
 
     #[test]
@@ -144,7 +156,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
         fn default_blocks_are_whole_waves_and_parts_cover_them_once(
@@ -157,8 +169,9 @@ mod tests {
             let size: u32 = plan.block.iter().product();
             prop_assert!(size.is_multiple_of(wave_size) && size <= 256);
             let volume = |sides: [u32; 3]| sides.map(u64::from).iter().product::<u64>();
-            prop_assert_eq!(plan.parts().map(|(_, count)| volume(count)).sum::<u64>(), volume(plan.blocks));
-            prop_assert!(plan.parts().all(|(_, count)| count[1] <= 65_535 && count[2] <= 65_535));
+            let parts = parts(Launch::new(threads).with_block(plan.block));
+            prop_assert_eq!(parts.iter().copied().map(|(_, count)| volume(count)).sum::<u64>(), volume(plan.blocks));
+            prop_assert!(parts.iter().all(|(_, count)| count[1] <= 65_535 && count[2] <= 65_535));
         }
     }
 }

@@ -32,7 +32,7 @@ impl Stream {
     /// for this stream, such as [`Buffer::to_vec`](crate::Buffer::to_vec). It is reported once per stream
     /// that had kernels running: threads that must each see their own errors need a stream each.
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        launch(&self.device, &self.queue, threads.into(), call)
+        launch(&self.device, &self.queue, threads.into(), &mut Packed::of(call))
     }
 
     /// Waits until the stream's work is done.
@@ -51,8 +51,7 @@ impl Stream {
     }
 }
 
-pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, call: Call<'_>) -> Result<()> {
-    let mut call = Packed::of(call);
+pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, call: &mut Packed) -> Result<()> {
     for buffer in &call.buffers {
         let allocation =
             buffer.allocation.downcast_ref::<Allocation>().filter(|allocation| allocation.device.is(device));
@@ -67,7 +66,7 @@ pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, c
     }
     let Some(plan) = threads.plan(device.0.identity.wave_size)? else { return Ok(()) };
     // SAFETY: each buffer is of this device, and `prepare` has ordered its use and delays its freeing.
-    unsafe { queue.launch(&plan, &mut call) }
+    unsafe { queue.launch(&plan, call) }
 }
 
 impl Event {

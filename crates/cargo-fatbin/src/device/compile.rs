@@ -49,8 +49,7 @@ pub fn flags(target: &Target) -> Vec<String> {
     flags.extend(
         ["--edition=2024", "--cap-lints=allow", "-Clto=fat", "--target", id.vendor().triple()].map(String::from),
     );
-    // rustc does not tell LLVM that a function may hold a barrier, and LLVM would copy a call to one into both
-    // arms of a branch, where the threads never meet.
+    // rustc does not tell LLVM that any function may hold a barrier, and so must not be copied into branches.
     flags.push("-Cllvm-args=--force-attribute=convergent".into());
     match target.header.format {
         Format::CodeObject(version) => {

@@ -127,6 +127,8 @@ fn common_flags(processor: &str) -> Vec<String> {
         "-Cembed-bitcode=yes",
         // Every function stays MIR until the crate that calls it is compiled.
         "-Zcross-crate-inline-threshold=always",
+        // This pass copies a barrier into both arms of a branch, where the threads never meet.
+        "-Zmir-enable-passes=-JumpThreading",
     ];
     fixed.map(String::from).into_iter().chain([format!("-Ctarget-cpu={processor}")]).collect()
 }

@@ -111,7 +111,7 @@ impl Queue for GpuQueue {
         launches.started += 1;
 
         let [size_x, size_y, size_z] = plan.block;
-        plan.parts().try_for_each(|(first_block, [x, y, z])| {
+        plan.for_each_part(|first_block, [x, y, z]| {
             call.set_geometry(plan.geometry(first_block));
             let mut bytes = size_of_val(call.words.as_slice());
             let mut extra: [*mut c_void; 5] = [
