@@ -22,8 +22,9 @@ impl Shape {
     }
 }
 
-/// Both stay in a core's cache between one step and the next.
-const TEXT_BYTES: usize = 256 << 10;
+/// Both stay in a core's cache between one step and the next. The odd 32 bytes move the file's offset against
+/// the buffer's: on AMD Zen, a copy to just past the same place in a page is seven times as slow.
+const TEXT_BYTES: usize = (256 << 10) + 32;
 const BATCH_CHUNKS: usize = (512 << 10) / size_of::<Chunk>();
 
 #[derive(Debug, thiserror::Error)]

@@ -76,8 +76,8 @@ pub fn needs(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
     if found.is_none() {
         assert!(std::env::var_os("CI").is_none(), "{what} is missing");
         // Past the test harness, which would hide it.
-        writeln!(std::io::stderr(), "skipped {}: it needs {what}", std::thread::current().name().unwrap_or("a test"))
-            .unwrap();
+        let line = format!("skipped {}: it needs {what}\n", std::thread::current().name().unwrap_or("a test"));
+        std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     found
 }

@@ -100,8 +100,8 @@ impl Module {
     pub(super) fn collect_panic(&self, state: &mut State, queue: &GpuQueue) -> Result<()> {
         let (context, stream) = (self.context(), queue.raw().addr());
         let mut record = PanicRecord::empty();
-        // SAFETY: both records have this size, and any bytes are a valid one.
         let download = |record: &mut PanicRecord| {
+            // SAFETY: both records have this size, and any bytes are a valid one.
             context.call(|api| unsafe {
                 api.download(std::ptr::from_mut(record).cast(), self.panic_record, size_of::<PanicRecord>())
             })
