@@ -36,7 +36,11 @@ impl<T> Deref for Shared<'_, T> {
 
 // SAFETY: the memory is set before any thread gets it, and from then on every access is atomic.
 unsafe impl<T: Atomic> Parameter for Shared<'_, T> {
-    const SHAPE: Shape = Shape::shared::<T>();
+    const SHAPE: Shape = {
+        // A kernel gets the means to wait at a barrier only if it has shared memory.
+        assert!(size_of::<T>() > 0, "`Shared` must hold something");
+        Shape::shared::<T>()
+    };
     type InKernel<'thread> = Shared<'thread, T>;
 
     #[inline(always)]
