@@ -60,7 +60,7 @@ impl Cell {
         let mask = if is_first | is_last { 0b011 } else { 0b111 };
 
         let (up, down) = (if self.row > 0 { self.row_words } else { 0 } as usize, self.row_words as usize);
-        let start = self.index(self.row.saturating_sub(1), word);
+        let start = self.index(self.row, word) - up;
         let rows = &grid[start..][..up + down + 2];
         let three = |pair: &[u32]| ((u64::from(pair[1]) << 32 | u64::from(pair[0])) >> shift) as u32 & mask;
         let [above, beside, below] = [0, up, up + down].map(|start| three(&rows[start..][..2]));

@@ -47,6 +47,7 @@ fn a_bad_entry_is_pointed_at_before_anything_compiles() {
         .exits(1)
         .says(&["did you mean", "does not know"]);
     with_file("build", "target = []", &[]).exits(1).says(&[":1:1:", "targets"]);
+    with_file("build", "targets\u{a0}= []", &[]).exits(1).says(&["U+00A0"]);
     with_file("build", "targets = []", &[]).exits(1).says(&["no targets"]);
     with_file("build", "#".repeat(2 << 20), &[]).exits(1).says(&["limit of 1 MiB"]);
     with_file("build", format!("targets = [{}]", "'gfx900',".repeat(5000)), &[]).exits(1).says(&["limit of 1000"]);
@@ -58,9 +59,13 @@ fn targets_are_taken_as_people_save_and_paste_them() {
     let expected = with_file("targets", clean, &["--json"]).succeeds().stdout;
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let pasted = "targets = ['amdgcn-amd-amdhsa--GFX942:xnack-:sramecc+', ' gfx1100; SM_75']";
-    for file in
-        [clean.replace('\n', "\r\n").into_bytes(), format!("\u{feff}{clean}").into_bytes(), utf16, pasted.into()]
-    {
+    for file in [
+        clean.replace('\n', "\r\n").into_bytes(),
+        clean.replace('\n', "\r").into_bytes(),
+        format!("\u{feff}{clean}").into_bytes(),
+        utf16,
+        pasted.into(),
+    ] {
         assert_eq!(with_file("targets", file, &["--json"]).stdout, expected);
     }
     let flags = ["targets", "--json", "--offload-arch", "gfx942:sramecc+:xnack-; gfx1100,", "--offload-arch", "sm_75"];

@@ -83,7 +83,8 @@ impl<'de> Deserialize<'de> for IdOrTable {
 
 impl Source {
     pub fn new(path: &Path, bytes: &[u8]) -> Self {
-        Self { name: path.display().to_string(), text: encoding_rs::UTF_8.decode(bytes).0.into_owned() }
+        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
+        Self { name: path.display().to_string(), text }
     }
 
     pub fn parse(&self) -> Result<Contents> {
@@ -118,8 +119,11 @@ impl Source {
         let column = start.chars().count();
         let line = self.text.lines().nth(number - 1).unwrap_or_default().chars().skip(column.saturating_sub(CONTEXT));
         let line: String = line.take(2 * CONTEXT).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        // Pasted text brings no-break spaces and curly quotes, which look right.
+        let odd = line.split('#').next().and_then(|code| code.chars().find(|c| !c.is_ascii()));
+        let odd = odd.map_or(String::new(), |c| format!(" (the line has the character U+{:04X}: retype it)", c as u32));
         format!(
-            "{}:{number}:{}: {problem}\n  | {line}\n  | {}^",
+            "{}:{number}:{}: {problem}{odd}\n  | {line}\n  | {}^",
             self.name,
             column + 1,
             " ".repeat(column.min(CONTEXT))
