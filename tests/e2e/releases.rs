@@ -29,7 +29,7 @@ fn another_path_job_count_and_a_cold_cache_give_the_same_bytes() {
     assert_eq!(String::from_utf8_lossy(&found["manifest.json"]), String::from_utf8_lossy(&expected["manifest.json"]));
     assert!(found == expected);
     let executable = String::from_utf8_lossy(&found["cells"]);
-    for local in [root().to_str().unwrap(), ".cargo/", ".rustup", "crates.io"] {
+    for local in [root().to_str().unwrap(), ".cargo/", ".rustup", "registry/src"] {
         assert!(!executable.contains(local), "{local}");
     }
 }

@@ -18,6 +18,8 @@ pub enum Vendor {
 }
 
 pub type Outcome<T = ()> = Result<T, i32>;
+/// A file, a line and a column.
+pub type Site = (String, u32, u32);
 pub type Work = Box<dyn FnOnce(&mut Machine) -> Outcome + Send>;
 
 pub const INVALID_VALUE: i32 = 1;
@@ -42,8 +44,8 @@ pub struct Machine {
     /// The module and the name behind each function handle.
     pub functions: Vec<(usize, String)>,
     pub contexts: isize,
-    /// Of the last kernel that panicked.
-    pub panic_site: (String, u32, u32),
+    /// By module.
+    pub panic_sites: BTreeMap<usize, Site>,
     ticks: usize,
 }
 
@@ -116,8 +118,8 @@ impl Machine {
         let version = config["version"].as_u64().unwrap_or(if vendor == Vendor::Hip { 604 } else { 1300 });
         let init_error =
             config["init_error"].as_i64().map_or(if gpus.is_empty() { 100 } else { 0 }, |code| code as i32);
-        let (things, functions, panic_site) = Default::default();
-        Self { vendor, version, init_error, gpus, things, functions, contexts: 0, panic_site, ticks: 0 }
+        let (things, functions, panic_sites) = Default::default();
+        Self { vendor, version, init_error, gpus, things, functions, contexts: 0, panic_sites, ticks: 0 }
     }
 
     pub fn gpu(&self, ordinal: i32) -> Outcome<&Value> {

@@ -1,11 +1,12 @@
 //! Checks a launch against the code's own metadata, and runs it.
 
+use std::cell::RefCell;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::Mutex;
+use std::sync::Once;
 
 use fatbin_device::__private::{Geometry, kernels};
 
-use crate::machine::{Machine, Outcome, Thing, Vendor, require};
+use crate::machine::{Machine, Outcome, Site, Thing, Vendor, require};
 
 pub struct Launch {
     pub blocks: [u32; 3],
@@ -32,7 +33,7 @@ pub unsafe fn launch(
     )?;
     if name == "fatbin_describe_panic" {
         return machine.enqueue(stream, move |machine, _| {
-            let (file, line, column) = machine.panic_site.clone();
+            let (file, line, column) = machine.panic_sites[&module].clone();
             let record = machine.panic_record(module);
             (record.line, record.column) = (line, column);
             record.file[..file.len()].copy_from_slice(file.as_bytes());
@@ -55,24 +56,30 @@ pub unsafe fn launch(
         for pointer in pointers.iter().map(|offset| offset / 8).filter(|&word| words[word + 1] > 0) {
             machine.range(Some(device), words[pointer] as usize, words[pointer + 1] as usize)?;
         }
-        static SITE: Mutex<(String, u32, u32)> = Mutex::new((String::new(), 0, 0));
-        panic::set_hook(Box::new(|info| {
-            let at = info.location().unwrap();
-            *SITE.lock().unwrap() = (at.file().into(), at.line(), at.column());
-        }));
         let [across, down] = [0, 1].map(|axis| geometry.threads[axis].div_ceil(block[axis] as usize));
         let [width, height, depth] = blocks.map(|count| count as usize);
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| {
+        let site = panic_site(|| {
             for first in (0..depth).flat_map(|z| (0..height).map(move |y| (z * down + y) * across)) {
                 unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), first..first + width) };
             }
-        }));
-        drop(panic::take_hook());
-        if outcome.is_err() {
-            machine.panic_site = SITE.lock().unwrap().clone();
+        });
+        if let Some(site) = site {
+            machine.panic_sites.insert(module, site);
             let record = machine.panic_record(module);
             (*record.location.get_mut(), record.badge) = (std::ptr::dangling_mut(), shared_bytes);
         }
         Ok(())
     })
+}
+
+/// Where `run` panicked, if it did.
+fn panic_site(run: impl FnOnce()) -> Option<Site> {
+    thread_local!(static SITE: RefCell<Option<Site>> = RefCell::default());
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        panic::set_hook(Box::new(|info| {
+            SITE.set(info.location().map(|at| (at.file().into(), at.line(), at.column())))
+        }));
+    });
+    panic::catch_unwind(AssertUnwindSafe(run)).err().and_then(|_| SITE.take())
 }
