@@ -11,7 +11,7 @@ struct Row { Chunk cells; Sums sums[4]; };
 
 enum { ROWS = 128, GROUP = 4, SLOTS = 64, SLOT_STRIDE = 16 };
 
-DEVICE u64 *slot(u64 *slots) { return slots + (BLOCK_X + BLOCK_Y) % SLOTS * SLOT_STRIDE; }
+DEVICE u64 *slot(u64 *slots) { return slots + (POSITION_X / 32 + BLOCK_Y) % SLOTS * SLOT_STRIDE; }
 
 DEVICE Sums add(u32 a, u32 b, u32 c) { return {a ^ b ^ c, (a & b) | (c & (a ^ b))}; }
 
@@ -32,15 +32,17 @@ template <bool REMOVE> DEVICE void strip(const Chunk *grid, Chunk *next, u32 pit
   if (x < pitch && y * ROWS < height) {
     bool has_left = x > 0, has_right = x + 1 < pitch;
     u64 start = (u64)y * ROWS * pitch + x;
-    const Chunk *at = grid + start;
-    u32 groups = ((height - y * ROWS < ROWS ? height - y * ROWS : ROWS) + GROUP - 1) / GROUP;
+    const Chunk *at = grid + start, *end = grid + (u64)((height + GROUP - 1) / GROUP * GROUP + 1) * pitch;
     Cells top = y > 0 ? load(at - pitch) : Cells{}, first = load(at, start == 0), loaded[GROUP], coming[GROUP];
 #pragma unroll
     for (int i = 0; i < GROUP; i++) loaded[i] = load(at += pitch);
     Row above = add_across(top, has_left, has_right), here = add_across(first, has_left, has_right);
 #pragma unroll 1
-    for (u32 group = 0; group < groups; group++) {
-      if (group + 1 < groups) {
+    for (u32 group = 0; group < ROWS / GROUP; group++) {
+      bool has_more = false;
+      // With one test here, or one exit from the loop, ptxas would put these loads last.
+      if (group + 1 < ROWS / GROUP && at + (u64)GROUP * pitch < end) {
+        has_more = true;
 #pragma unroll
         for (int i = 0; i < GROUP; i++) coming[i] = load(at += pitch);
       }
@@ -59,26 +61,24 @@ template <bool REMOVE> DEVICE void strip(const Chunk *grid, Chunk *next, u32 pit
         if (REMOVE) next[start + (u64)(group * GROUP + i) * pitch] = kept;
         above = here, here = below, loaded[i] = coming[i];
       }
+      if (!has_more) break;
     }
   }
   count = wave_sum(count);
   if (IS_FIRST_LANE && count) atomic_add(slot(slots), count);
 }
 
-template <bool REMOVE> DEVICE void cell(const u32 *grid, u32 *next, u32 row_words, u32 width, u32 height, u64 *slots) {
-  u32 x = POSITION_X, y = POSITION_Y;
-  bool is_loose = false;
-  if (x < width && y < height) {
-    u32 left = x > 0 ? x - 1 : 0, mask = x == 0 || x + 1 == width ? 3 : 7;
-    const u32 *at = grid + (u64)y * row_words + left / 32;
-    auto filled_at = [=](const u32 *pair) { return (u32)(((u64)pair[1] << 32 | pair[0]) >> left % 32) & mask; };
-    u32 above = y > 0 ? filled_at(at - row_words) : 0, beside = filled_at(at), below = filled_at(at + row_words);
-    bool is_filled = beside >> (x > 0) & 1;
-    is_loose = is_filled && POPCOUNT(above | beside << 3 | below << 6) < 5;
-    if (REMOVE) {
-      u32 *word = next + (u64)y * row_words + x / 32;
-      if ((*(volatile u32 *)word >> x % 32 & 1) != (is_filled && !is_loose)) atomic_xor(word, 1u << x % 32);
-    }
+// The index has 32 bits, which is quickest, and so unlike ours it stops at 2^32 cells.
+template <bool REMOVE> DEVICE void cell(const u32 *grid, u32 *next, u32 row_words, u32 threads, u64 *slots) {
+  u32 corner = POSITION_X;
+  if (corner >= threads) return;
+  const u32 *above = grid + corner / 32, *beside = above + row_words, *below = beside + row_words;
+  auto three = [=](const u32 *row) { return FUNNEL_SHIFT(row[0], row[1], corner) & 7; };
+  u32 nine = three(above) | three(beside) << 3 | three(below) << 6;
+  bool is_filled = three(beside) & 2, is_loose = is_filled && POPCOUNT(nine) < 5;
+  if (REMOVE) {
+    u32 *word = next + row_words + (corner + 1) / 32, bit = 1u << (corner + 1) % 32;
+    if (((*(volatile u32 *)word & bit) != 0) != (is_filled && !is_loose)) atomic_xor(word, bit);
   }
   u32 count = wave_count(is_loose);
   if (IS_FIRST_LANE && count) atomic_add(slot(slots), count);
@@ -92,10 +92,10 @@ KERNEL remove_strips(const Chunk *__restrict__ grid, Chunk *__restrict__ next, u
   strip<true>(grid, next, pitch, height, slots);
 }
 
-KERNEL count_cells(const u32 *__restrict__ grid, u32 row_words, u32 width, u32 height, u64 *slots) {
-  cell<false>(grid, nullptr, row_words, width, height, slots);
+KERNEL count_cells(const u32 *__restrict__ grid, u32 row_words, u32 threads, u64 *slots) {
+  cell<false>(grid, nullptr, row_words, threads, slots);
 }
 
-KERNEL remove_cells(const u32 *__restrict__ grid, u32 *next, u32 row_words, u32 width, u32 height, u64 *slots) {
-  cell<true>(grid, next, row_words, width, height, slots);
+KERNEL remove_cells(const u32 *__restrict__ grid, u32 *next, u32 row_words, u32 threads, u64 *slots) {
+  cell<true>(grid, next, row_words, threads, slots);
 }

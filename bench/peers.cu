@@ -5,12 +5,12 @@
 
 #define DEVICE static __device__ __forceinline__
 #define KERNEL __global__ void
-#define BLOCK_X blockIdx.x
 #define BLOCK_Y blockIdx.y
 #define POSITION_X (blockIdx.x * blockDim.x + threadIdx.x)
 #define POSITION_Y (blockIdx.y * blockDim.y + threadIdx.y)
 #define IS_FIRST_LANE (threadIdx.x % 32 == 0)
 #define POPCOUNT __popc
+#define FUNNEL_SHIFT __funnelshift_r
 
 DEVICE unsigned wave_sum(unsigned value) { return __reduce_add_sync(~0u, value); }
 DEVICE unsigned wave_count(bool condition) { return __popc(__ballot_sync(~0u, condition)); }
@@ -53,8 +53,8 @@ PEER(peer_strip) {
 }
 
 PEER(peer_cell) {
-  dim3 block(256);
-  count_cells<<<blocks(width, height, block), block, 0, stream>>>((u32 *)input, (width + 127) / 128 * 4, width, height, (u64 *)output);
+  u32 row_words = width / 32 + 1, threads = 32 * (1 + height * row_words);
+  count_cells<<<blocks(threads, 1, 256), 256, 0, stream>>>((u32 *)input, row_words, threads, (u64 *)output);
 }
 
 PEER(peer_saxpy) { saxpy<<<blocks(width, 1, 256), 256, 0, stream>>>(2.0f, (float4 *)input, (float4 *)output, width); }

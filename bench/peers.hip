@@ -8,6 +8,7 @@
 #define POSITION_Y (BLOCK_Y * __builtin_amdgcn_workgroup_size_y() + __builtin_amdgcn_workitem_id_y())
 #define IS_FIRST_LANE (__builtin_amdgcn_mbcnt_hi(~0u, __builtin_amdgcn_mbcnt_lo(~0u, 0)) == 0)
 #define POPCOUNT __builtin_popcount
+#define FUNNEL_SHIFT(low, high, shift) __builtin_amdgcn_alignbit(high, low, shift)
 
 DEVICE unsigned wave_sum(unsigned value) { return __builtin_amdgcn_wave_reduce_add_u32(value, 0); }
 DEVICE unsigned wave_count(bool condition) { return __builtin_popcountll(__builtin_amdgcn_ballot_w64(condition)); }

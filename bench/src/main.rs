@@ -136,7 +136,8 @@ impl Bench {
         );
 
         let grid = self.grid::<Cells>(SIDE, "peer_cell")?;
-        let [cell, peer_cell] = medians([&mut self.counting(&grid)?, &mut peer("peer_cell")?], self.on_device(2))?;
+        let mut peer = self.peer("peer_cell", &grid.cells, &slots, [SIDE; 2])?;
+        let [cell, peer_cell] = medians([&mut self.counting(&grid)?, &mut peer], self.on_device(2))?;
         compare("cell", cell, "CUDA C++", peer_cell);
         println!(
             "Gcell/s: strip {:.0}, cell {:.0}",

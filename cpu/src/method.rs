@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use cells_gpu::{Chunk, cell, strip};
+use cells_gpu::cell::{self, Layout};
+use cells_gpu::{Chunk, strip};
 use fatbin::{Buffer, Call, Launch, Plain, Total};
 
 use crate::grid::Shape;
@@ -11,7 +12,13 @@ pub trait Method {
     /// What its kernels see the grid as.
     type Word: Plain;
 
-    fn words(chunks: &[Chunk]) -> Cow<'_, [Self::Word]>;
+    /// The length of the grid's buffer.
+    fn len(shape: Shape) -> usize;
+
+    /// Where in the buffer the first row goes. The others follow it.
+    fn start(shape: Shape) -> usize;
+
+    fn words(shape: Shape, rows: &[Chunk]) -> Cow<'_, [Self::Word]>;
 
     fn threads(shape: Shape) -> Launch;
 
@@ -25,30 +32,35 @@ pub trait Method {
     ) -> Call<'a>;
 }
 
-/// A block is a piece of one row, so that its loads are neighbours in memory, and whole waves of either size.
-fn in_rows(width: usize, height: usize) -> Launch {
-    Launch::new([width, height]).with_block([width.next_power_of_two().clamp(64, 256) as u32, 1, 1])
-}
-
 pub struct Cells;
 
 impl Method for Cells {
     type Word = u32;
 
-    fn words(chunks: &[Chunk]) -> Cow<'_, [u32]> {
-        chunks.iter().flat_map(|chunk| chunk.0).collect()
+    fn len(shape: Shape) -> usize {
+        Layout::new(shape.width).words(shape.height)
+    }
+
+    fn start(shape: Shape) -> usize {
+        Layout::new(shape.width).first_word()
+    }
+
+    fn words(shape: Shape, rows: &[Chunk]) -> Cow<'_, [u32]> {
+        let row_words = Layout::new(shape.width).row_words();
+        let rows = rows.chunks(shape.pitch());
+        rows.flat_map(|row| row.iter().flat_map(|chunk| chunk.0).chain([0]).take(row_words)).collect()
     }
 
     fn threads(shape: Shape) -> Launch {
-        in_rows(shape.width, shape.height)
+        Layout::new(shape.width).threads(shape.height).into()
     }
 
     fn count<'a>(shape: Shape, grid: &'a Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
-        cell::count_cells(4 * shape.pitch() as u32, grid, loose)
+        cell::count_cells(Layout::new(shape.width), grid, loose)
     }
 
     fn remove<'a>(shape: Shape, grid: &'a Buffer<u32>, next: &'a mut Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
-        cell::remove_cells(4 * shape.pitch() as u32, grid, next, loose)
+        cell::remove_cells(Layout::new(shape.width), grid, next, loose)
     }
 }
 
@@ -57,12 +69,22 @@ pub struct Strips;
 impl Method for Strips {
     type Word = Chunk;
 
-    fn words(chunks: &[Chunk]) -> Cow<'_, [Chunk]> {
-        chunks.into()
+    fn len(shape: Shape) -> usize {
+        strip::chunks_needed(shape.pitch(), shape.height)
     }
 
+    fn start(_: Shape) -> usize {
+        0
+    }
+
+    fn words(_: Shape, rows: &[Chunk]) -> Cow<'_, [Chunk]> {
+        rows.into()
+    }
+
+    /// A block is a piece of one row, so that its loads are neighbours in memory, and whole waves of either size.
     fn threads(shape: Shape) -> Launch {
-        in_rows(shape.pitch(), shape.height.div_ceil(strip::ROWS))
+        let block_width = shape.pitch().next_power_of_two().clamp(64, 256) as u32;
+        Launch::new([shape.pitch(), shape.height.div_ceil(strip::ROWS)]).with_block([block_width, 1, 1])
     }
 
     fn count<'a>(_: Shape, grid: &'a Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {

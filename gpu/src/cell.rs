@@ -1,72 +1,84 @@
-//! A thread per cell: the plain way to write it. Launch `[width, height]` threads.
-//!
-//! These kernels see each [`Chunk`](crate::Chunk) as its four words, `row_words` to a row.
+//! A thread per cell: the plain way to write it. Launch [`Layout::threads`] threads.
 
 use fatbin_device::atomic::{AtomicU32, Relaxed};
-use fatbin_device::{Sum, Thread, kernel};
+use fatbin_device::{Plain, Sum, Thread, kernel};
+
+/// The grid as one string of bits, with an empty border that spares the kernels every edge case: a word, a row,
+/// the grid's rows with at least one spare bit each, a row and a word.
+///
+/// Thread `n` has the three by three bits whose top left one is bit `n`.
+#[derive(Clone, Copy, Plain)]
+#[repr(C)]
+pub struct Layout {
+    row_words: u32,
+}
+
+impl Layout {
+    /// For rows of `width` cells, fewer than 2^37 - 32.
+    pub const fn new(width: usize) -> Self {
+        Self { row_words: (width / 32 + 1) as u32 }
+    }
+
+    /// How many words a row takes.
+    pub const fn row_words(self) -> usize {
+        self.row_words as usize
+    }
+
+    /// Where the grid's first row begins.
+    pub const fn first_word(self) -> usize {
+        1 + self.row_words()
+    }
+
+    /// The length of a buffer for `height` rows.
+    pub const fn words(self, height: usize) -> usize {
+        (height + 2) * self.row_words() + 2
+    }
+
+    /// Enough threads for the cells of `height` rows, and the border between them.
+    pub const fn threads(self, height: usize) -> usize {
+        32 * (1 + height * self.row_words())
+    }
+}
 
 /// Adds the number of loose cells to `loose`.
 #[kernel]
-pub fn count_cells(thread: Thread, row_words: u32, grid: &[u32], loose: Sum) {
-    loose.count(Cell::of(thread, row_words).read(grid).is_loose);
+pub fn count_cells(thread: Thread, layout: Layout, grid: &[u32], loose: Sum) {
+    if let Some(cell) = Cell::read(thread, layout, grid) {
+        loose.count(cell.is_loose);
+    }
 }
 
 /// Writes the grid without its loose cells to `next`, and adds their number to `loose`.
 #[kernel]
-pub fn remove_cells(thread: Thread, row_words: u32, grid: &[u32], next: &[AtomicU32], loose: Sum) {
-    let cell = Cell::of(thread, row_words);
-    let State { is_filled, is_loose } = cell.read(grid);
+pub fn remove_cells(thread: Thread, layout: Layout, grid: &[u32], next: &[AtomicU32], loose: Sum) {
+    let Some(Cell { is_filled, is_loose }) = Cell::read(thread, layout, grid) else { return };
+    let middle = thread.position()[0] + 32 * layout.row_words() + 1;
     // 32 threads share this word. It is two rounds old, so few of its bits need to change.
-    let word = &next[cell.index(cell.row, cell.word)];
-    if (word.load(Relaxed) >> cell.bit & 1 == 1) != (is_filled && !is_loose) {
-        word.fetch_xor(1 << cell.bit, Relaxed);
+    let (word, bit) = (&next[middle / 32], 1 << (middle % 32));
+    if (word.load(Relaxed) & bit != 0) != (is_filled && !is_loose) {
+        word.fetch_xor(bit, Relaxed);
     }
     loose.count(is_loose);
 }
 
-/// In 32 bits, which GPUs are twice as quick with, and which let LLVM see that no index overflows.
-#[derive(Clone, Copy)]
 struct Cell {
-    row: u32,
-    word: u32,
-    bit: u32,
-    row_words: u32,
-}
-
-struct State {
     is_filled: bool,
     is_loose: bool,
 }
 
 impl Cell {
+    /// `None` if the buffer ends too soon.
     #[inline(always)]
-    fn of(thread: Thread, row_words: u32) -> Self {
-        let [x, y, _] = thread.position();
-        Self { row: y as u32, word: (x / 32) as u32, bit: x as u32 % 32, row_words }
-    }
-
-    #[inline(always)]
-    fn index(self, row: u32, word: u32) -> usize {
-        row as usize * self.row_words as usize + word as usize
-    }
-
-    #[inline(always)]
-    fn read(self, grid: &[u32]) -> State {
-        // The cell and those beside it are three bits of two neighbouring words, or two at either end of a row.
-        let is_first = self.word | self.bit == 0;
-        let is_last = (self.bit == 31) & (self.word + 1 == self.row_words);
-        let (word, shift) =
-            if is_first { (0, 0) } else { (self.word - u32::from(self.bit == 0), (self.bit + 31) % 32) };
-        let mask = if is_first | is_last { 0b011 } else { 0b111 };
-
-        let (up, down) = (if self.row > 0 { self.row_words } else { 0 } as usize, self.row_words as usize);
-        let start = self.index(self.row, word) - up;
-        let rows = &grid[start..][..up + down + 2];
-        let three = |pair: &[u32]| ((u64::from(pair[1]) << 32 | u64::from(pair[0])) >> shift) as u32 & mask;
-        let [above, beside, below] = [0, up, up + down].map(|start| three(&rows[start..][..2]));
-        let above = if self.row > 0 { above } else { 0 };
-        let is_filled = beside & if is_first { 0b01 } else { 0b10 } != 0;
+    fn read(thread: Thread, layout: Layout, grid: &[u32]) -> Option<Self> {
+        let (corner, row_words) = (thread.position()[0], layout.row_words());
+        // LLVM sees that this one check covers all six loads.
+        let above = grid.get(corner / 32..corner / 32 + 2 * row_words + 2)?;
+        let beside = &above[row_words..];
+        let below = &beside[row_words..];
+        let three = |row: &[u32]| ((u64::from(row[1]) << 32 | u64::from(row[0])) >> (corner % 32)) as u32 & 0b111;
+        let nine = three(above) | three(beside) << 3 | three(below) << 6;
+        let is_filled = nine & 0b000_010_000 != 0;
         // The cell itself and four neighbours make five.
-        State { is_filled, is_loose: is_filled & ((above | beside << 3 | below << 6).count_ones() < 5) }
+        Some(Self { is_filled, is_loose: is_filled & (nine.count_ones() < 5) })
     }
 }

@@ -1,7 +1,6 @@
 //! The kernels of `cells`. A cell is *loose* if it is filled and fewer than four of its eight neighbours are.
 //!
-//! A grid is a bit per cell, row after row. Each row is `pitch` [`Chunk`]s, and the buffer goes on to
-//! [`strip::chunks_needed`]. The cells that this adds are empty.
+//! A grid is a bit per cell, row after row. Each kind of kernel pads it with empty cells in its own way.
 
 #![no_std]
 #![forbid(unsafe_code)]

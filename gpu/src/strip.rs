@@ -1,5 +1,7 @@
 //! A thread per strip of one [`Chunk`] by [`ROWS`] rows. Launch `[pitch, height.div_ceil(ROWS)]` threads.
 //!
+//! Each row is `pitch` chunks, and the buffer goes on to [`chunks_needed`].
+//!
 //! Neighbours are added bit-sliced, 32 cells to an instruction, and each row's sums serve three rows.
 
 use fatbin_device::{Output, Sum, Thread, kernel};
@@ -11,6 +13,12 @@ pub const ROWS: usize = 128;
 /// How many rows are loaded at once. The next group is on its way while this one is added up.
 const GROUP: usize = 4;
 
+/// Rust has no way to ask LLVM to unroll a loop.
+macro_rules! four_times {
+    (|$index:ident| $body:block) => { four_times!($index $body 0 1 2 3) };
+    ($index:ident $body:block $($value:literal)*) => { $({ let $index: usize = $value; $body })* };
+}
+
 /// The length of a buffer for `height` rows: whole groups, the row below them and the chunk after that.
 pub const fn chunks_needed(pitch: usize, height: usize) -> usize {
     (height.next_multiple_of(GROUP) + 1) * pitch + 1
@@ -19,68 +27,67 @@ pub const fn chunks_needed(pitch: usize, height: usize) -> usize {
 /// Adds the number of loose cells to `loose`.
 #[kernel]
 pub fn count_strips(thread: Thread, grid: &[Chunk], loose: Sum) {
-    loose.add(sweep(thread, grid, |_, _| {}).unwrap_or(0));
+    sweep(thread, grid, loose, |_, _| {});
 }
 
-/// Writes the grid without its loose cells to `next`, and adds their number to `loose`.
+/// Writes the grid without its loose cells to `next`, which is as long, and adds their number to `loose`.
 #[kernel]
 pub fn remove_strips(thread: Thread, grid: &[Chunk], mut next: Output<Chunk, ROWS>, loose: Sum) {
-    let keep = |row, kept| {
-        if let Some(chunk) = next.row_mut(row) {
-            *chunk = kept;
-        }
-    };
-    loose.add(sweep(thread, grid, keep).unwrap_or(0));
+    sweep(thread, grid, loose, |first_row, kept| _ = next.set_rows(first_row, kept));
 }
 
-/// Rust has no way to ask LLVM to unroll a loop.
-macro_rules! four_times {
-    (|$index:ident| $body:block) => { four_times!($index $body 0 1 2 3) };
-    ($index:ident $body:block $($value:literal)*) => { $({ let $index: usize = $value; $body })* };
-}
-
-/// Counts the strip's loose cells, and hands `keep` what stays of each row. `None` is a strip past the end.
+/// Counts the strip's loose cells, and hands `keep` what stays of each group, with the number of its first row.
 #[inline(always)]
-fn sweep(thread: Thread, grid: &[Chunk], mut keep: impl FnMut(usize, Chunk)) -> Option<u32> {
-    let [x, y, _] = thread.position();
+fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize, [Chunk; GROUP])) {
     // In 32 bits, so that LLVM sees no overflow below and checks bounds once per group.
-    let pitch = thread.threads()[0] as u32 as usize;
-    let start = y * ROWS * pitch + x;
+    let ([x, y, _], pitch) = (thread.position(), (thread.threads()[0] as u32).max(1));
+    let (x, y) = (x as u32, y as u32);
     // At either end of a row, the neighbouring chunk in memory belongs to another row.
-    let edges = [x > 0, x + 1 < pitch];
+    let edges = Edges { left: u32::from(x > 0) << 31, right: u32::from(x + 1 < pitch) };
+    let (start, pitch) = ((y * ROWS as u32) as usize * pitch as usize + x as usize, pitch as usize);
 
-    let load_row = |index: usize| {
-        let (before, [middle, after]) = (grid.get(index.saturating_sub(1))?, grid.get(index..)?.first_chunk()?);
-        Some(Cells::between(before, middle, after))
-    };
-    // Each call loads the rows below those of the next group.
-    let (mut rest, mut skip) = (grid, start + pitch - 1);
-    let mut load_group = || {
-        (rest, skip) = (rest.get(skip..)?, GROUP * pitch);
-        let rows = rest.get(..(GROUP - 1) * pitch + 3)?;
-        let mut loaded = [Cells::default(); GROUP];
+    // To finish a group takes the rows one further down, so the loads begin below the first row.
+    let (offset, span) = (start + pitch - 1, (GROUP - 1) * pitch + 3);
+    let load_group = |chunks: &[Chunk]| {
+        let (chunks, mut rows) = (&chunks[..span], [Cells::default(); GROUP]);
         four_times!(|row| {
-            let [before, middle, after] = rows.get(row * pitch..)?.first_chunk()?;
-            loaded[row] = Cells::between(before, middle, after);
+            let from = &chunks[row * pitch..];
+            rows[row] = Cells::between(&from[0], &from[1], &from[2]);
         });
-        Some(loaded)
+        rows
     };
+    let Some(mut loaded) = grid.get(offset..offset + span).map(load_group) else { return };
+    let first = Cells::between(&grid[start.saturating_sub(1)], &grid[start], &grid[start + 1]);
+    let above = if start > pitch {
+        let top = start - pitch;
+        Cells::between(&grid[top - 1], &grid[top], &grid[top + 1])
+    } else {
+        Cells::default()
+    };
+    let mut window = [above.add_across(edges), first.add_across(edges)];
 
-    let (above, first) = (load_row(start.saturating_sub(pitch))?, load_row(start)?);
-    let mut loaded = load_group()?;
-    let mut window = [if y > 0 { above } else { Cells::default() }.add_across(edges), first.add_across(edges)];
+    let mut rest = &grid[offset..];
+    let mut load_next_group = || {
+        let further = rest.get(GROUP * pitch..)?;
+        let chunks = further.get(..span)?;
+        rest = further;
+        Some(load_group(chunks))
+    };
     let mut count = 0;
+    // Small changes to this loop make NVIDIA's compiler put the loads last. `bench/run` shows that as 6% of the speed.
     for group in 0..ROWS / GROUP {
-        let next = if group + 1 < ROWS / GROUP { load_group() } else { None };
+        let next = if group + 1 < ROWS / GROUP { load_next_group() } else { None };
+        let mut kept = [Chunk::default(); GROUP];
         four_times!(|row| {
             let below = loaded[row].add_across(edges);
-            keep(group * GROUP + row, thin_out(&window[0], &window[1], &below, &mut count));
+            kept[row] = thin_out(&window[0], &window[1], &below, &mut count);
             window = [window[1], below];
         });
+        keep(group * GROUP, kept);
         let Some(next) = next else { break };
         loaded = next;
     }
-    Some(count)
+    loose.add(count);
 }
 
 /// A chunk, and the word on either side of it.
@@ -89,6 +96,13 @@ struct Cells {
     before: u32,
     middle: [u32; 4],
     after: u32,
+}
+
+/// Masks for the cell that counts in the word before and in the word after.
+#[derive(Clone, Copy)]
+struct Edges {
+    left: u32,
+    right: u32,
 }
 
 /// A chunk, and for each of its cells the sum of itself and the cells to its left and right.
@@ -112,9 +126,9 @@ impl Cells {
     }
 
     #[inline(always)]
-    fn add_across(self, [has_left, has_right]: [bool; 2]) -> Row {
+    fn add_across(self, edges: Edges) -> Row {
         let cells @ [a, b, c, d] = self.middle;
-        let (before, after) = (if has_left { self.before } else { 0 }, if has_right { self.after } else { 0 });
+        let (before, after) = (self.before & edges.left, self.after & edges.right);
         let sum = |left: u32, word: u32, right: u32| add(word << 1 | left >> 31, word, word >> 1 | right << 31);
         Row { cells, sums: [sum(before, a, b), sum(a, b, c), sum(b, c, d), sum(c, d, after)] }
     }

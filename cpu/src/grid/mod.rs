@@ -5,7 +5,7 @@ mod text;
 
 use std::io::Read;
 
-use cells_gpu::{Chunk, strip};
+use cells_gpu::Chunk;
 use fatbin::{Buffer, Device, Total};
 pub use text::{LIMITS, MAX_CELLS, ReadError, Rows};
 
@@ -35,25 +35,22 @@ pub struct Grid<M: Method> {
 impl<M: Method> Grid<M> {
     /// Sends each batch of rows on its way while the next is read. `size` is the text's, if it is known.
     pub fn read(device: &Device, text: impl Read, size: Option<u64>) -> anyhow::Result<Self> {
-        let words_for = |shape: Shape| {
-            strip::chunks_needed(shape.pitch(), shape.height) * (size_of::<Chunk>() / size_of::<M::Word>())
-        };
         anyhow::ensure!(size.is_none_or(|size| size <= 8 * MAX_CELLS as u64), ReadError::TooLarge);
         let mut rows = Rows::new(text);
         let mut cells = device.zeroed(0)?;
         let mut written = 0;
         while let Some((shape, batch)) = rows.next_batch()? {
-            if cells.len() < words_for(shape) {
+            if cells.len() < M::len(shape) {
                 // A row takes at least its width and a line end in the file. Without a size, double the room.
                 let most_rows =
                     size.map(|size| (size as usize + 1) / (shape.width + 1)).filter(|&most| most >= shape.height);
                 let mut larger =
-                    device.zeroed(words_for(Shape { height: most_rows.unwrap_or(2 * shape.height), ..shape }))?;
+                    device.zeroed(M::len(Shape { height: most_rows.unwrap_or(2 * shape.height), ..shape }))?;
                 larger.copy_from(0, &cells)?;
                 cells = larger;
             }
-            let words = M::words(batch);
-            cells.write(written, &words)?;
+            let words = M::words(shape, batch);
+            cells.write(M::start(shape) + written, &words)?;
             written += words.len();
         }
         Ok(Self { cells, shape: rows.shape() })

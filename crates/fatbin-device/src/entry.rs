@@ -14,14 +14,21 @@ const MAX_SHARED_BYTES: usize = 40 * 1024;
 /// The alignment of each `Shared` parameter.
 pub const SHARED_ALIGN: usize = 16;
 
-/// The words that open every launch.
+/// The words that open every launch. A launch past the drivers' limits is sent in parts, each with its own.
+///
+/// It holds more than it must, so that a thread has little to work out.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Geometry {
+    /// Of the whole launch.
     pub threads: [usize; 3],
-    pub block_size: [u32; 3],
-    /// A launch past the driver's limits is sent in parts; this is where the current one begins.
+    pub first_thread: [usize; 3],
+    /// 1 if blocks reach past `threads` along y or z, else 0.
+    pub overhangs_y_or_z: u32,
     pub first_block: [u32; 3],
+    pub block_size: [u32; 3],
+    /// How many of `threads` are in this part. Even in whole blocks, a part has fewer than 2^32 along an axis.
+    pub part_threads: [u32; 3],
 }
 
 /// What one parameter needs, or the sum of several.
@@ -64,7 +71,7 @@ impl Shape {
             sum.layout = (sum.layout ^ parameters[index].layout).wrapping_mul(0x0100_0000_01b3);
             index += 1;
         }
-        assert!(sum.words <= MAX_WORDS, "a kernel's arguments may take 3792 bytes: pass large data in a buffer");
+        assert!(sum.words <= MAX_WORDS, "a kernel's arguments may take 3752 bytes: pass large data in a buffer");
         assert!(sum.shared_bytes <= MAX_SHARED_BYTES, "a kernel may use 40 KiB of shared memory: use smaller tiles");
         sum
     }

@@ -87,24 +87,29 @@ impl From<[usize; 3]> for Launch {
 /// A launch that is within the limits and not empty.
 pub struct Plan {
     threads: [usize; 3],
-    pub block: [u32; 3],
-    pub blocks: [u32; 3],
+    block: [u32; 3],
+    blocks: [u32; 3],
 }
 
 impl Plan {
-    pub fn geometry(&self, first_block: [u32; 3]) -> Geometry {
-        Geometry { threads: self.threads, block_size: self.block, first_block }
+    fn geometry(&self, first_block: [u32; 3], blocks: [u32; 3]) -> Geometry {
+        let Self { threads, block: block_size, .. } = *self;
+        let first_thread = [0, 1, 2].map(|axis| first_block[axis] as usize * block_size[axis] as usize);
+        let room = [0, 1, 2].map(|axis| blocks[axis] * block_size[axis]);
+        let part_threads = [0, 1, 2].map(|axis| (threads[axis] - first_thread[axis]).min(room[axis] as usize) as u32);
+        let overhangs_y_or_z = (part_threads[1..] != room[1..]).into();
+        Geometry { threads, first_thread, first_block, block_size, part_threads, overhangs_y_or_z }
     }
 
-    /// Gives `launch` the first block and the number of blocks of each part. A part is within what every
-    /// HIP and CUDA release takes.
+    /// Gives `launch` the geometry and the number of blocks of each part. A part is within what every HIP and
+    /// CUDA release takes.
     #[inline]
-    pub fn for_each_part(&self, mut launch: impl FnMut([u32; 3], [u32; 3]) -> Result<()>) -> Result<()> {
+    pub fn for_each_part(&self, mut launch: impl FnMut(Geometry, [u32; 3]) -> Result<()>) -> Result<()> {
         let most = [(u32::MAX / self.block[0]).min(i32::MAX as u32), 65_535, 65_535];
         let mut first = [0; 3];
         loop {
             let count = [0, 1, 2].map(|axis| most[axis].min(self.blocks[axis] - first[axis]));
-            launch(first, count)?;
+            launch(self.geometry(first, count), count)?;
             let Some(axis) = (0..3).find(|&axis| first[axis] + count[axis] < self.blocks[axis]) else { return Ok(()) };
             first[..axis].fill(0);
             first[axis] += count[axis];
@@ -119,11 +124,11 @@ mod tests {
 
     use super::*;
 
-    fn parts(launch: Launch) -> Vec<([u32; 3], [u32; 3])> {
+    fn parts(launch: Launch) -> Vec<(Geometry, [u32; 3])> {
         let mut parts = Vec::new();
         if let Some(plan) = launch.plan(32).unwrap() {
-            let note = |first, count| {
-                parts.push((first, count));
+            let note = |geometry, count| {
+                parts.push((geometry, count));
                 Ok(())
             };
             plan.for_each_part(note).unwrap();
@@ -136,7 +141,7 @@ mod tests {
         let along_x = |threads: usize| -> Vec<_> {
             parts(Launch::new(threads).with_block([128, 1, 1]))
                 .iter()
-                .map(|(first, count)| (first[0], count[0]))
+                .map(|(geometry, count)| (geometry.first_block[0], count[0]))
                 .collect()
         };
         let most = (1 << 25) - 1;
@@ -171,6 +176,8 @@ mod tests {
             let volume = |sides: [u32; 3]| sides.map(u64::from).iter().product::<u64>();
             let parts = parts(Launch::new(threads).with_block(plan.block));
             prop_assert_eq!(parts.iter().copied().map(|(_, count)| volume(count)).sum::<u64>(), volume(plan.blocks));
+            let covered: u64 = parts.iter().map(|(geometry, _)| volume(geometry.part_threads)).sum();
+            prop_assert_eq!(covered, threads.iter().product::<usize>() as u64);
             prop_assert!(parts.iter().all(|(_, count)| count[1] <= 65_535 && count[2] <= 65_535));
         }
     }

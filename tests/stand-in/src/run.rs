@@ -47,8 +47,9 @@ pub unsafe fn launch(
     let words = unsafe { std::slice::from_raw_parts(extra[1] as *const u64, size / 8) }.to_vec();
     let geometry = unsafe { words.as_ptr().cast::<Geometry>().read() };
     let kernel = kernels().into_iter().find(|kernel| kernel.name == name).expect("a kernel that is linked in");
+    let needed = [0, 1, 2].map(|axis| geometry.part_threads[axis].div_ceil(block[axis]));
     require(
-        geometry.block_size == block && shared_bytes as usize >= kernel.shared_bytes,
+        geometry.block_size == block && needed == blocks && shared_bytes as usize >= kernel.shared_bytes,
         "the launch and its words disagree",
     )?;
 
@@ -56,13 +57,8 @@ pub unsafe fn launch(
         for pointer in pointers.iter().map(|offset| offset / 8).filter(|&word| words[word + 1] > 0) {
             machine.range(Some(device), words[pointer] as usize, words[pointer + 1] as usize)?;
         }
-        let [across, down] = [0, 1].map(|axis| geometry.threads[axis].div_ceil(block[axis] as usize));
-        let [width, height, depth] = blocks.map(|count| count as usize);
-        let site = panic_site(|| {
-            for first in (0..depth).flat_map(|z| (0..height).map(move |y| (z * down + y) * across)) {
-                unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), first..first + width) };
-            }
-        });
+        let all = 0..blocks.iter().map(|&count| count as usize).product();
+        let site = panic_site(|| unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), all) });
         if let Some(site) = site {
             machine.panic_sites.insert(module, site);
             let record = machine.panic_record(module);

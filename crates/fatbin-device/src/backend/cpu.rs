@@ -80,7 +80,7 @@ pub(crate) fn wave_sum(value: u32) -> Option<u64> {
     Some(value.into())
 }
 
-/// Runs `blocks`, numbered along x first, with the widest vector instructions that pay on this CPU.
+/// Runs `blocks` of a part, numbered along x first, with the widest vector instructions that pay on this CPU.
 ///
 /// # Safety
 /// `words` are those of a `Call` to `kernel` with its buffers in host memory, and no block runs twice.
@@ -109,7 +109,7 @@ unsafe fn run_each_block<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *cons
     // SAFETY: every call begins with a geometry.
     let geometry = unsafe { words.cast::<Geometry>().read() };
     let [width, height, depth] = geometry.block_size;
-    let [across, down] = [0, 1].map(|axis| geometry.threads[axis].div_ceil(geometry.block_size[axis] as usize));
+    let [across, down] = [0, 1].map(|axis| geometry.part_threads[axis].div_ceil(geometry.block_size[axis]) as usize);
     let mut shared_memory = std::vec![0_u128; kernel.shared_bytes / SHARED_ALIGN];
     let block = Block {
         shared_memory: shared_memory.as_mut_ptr().cast(),
@@ -122,7 +122,7 @@ unsafe fn run_each_block<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *cons
         for z in 0..depth {
             for y in 0..height {
                 for x in 0..width {
-                    let thread = Thread { geometry, block_in_part, in_block: [x, y, z], block: &block };
+                    let thread = Thread::new(geometry, block_in_part, [x, y, z], &block);
                     if K::COOPERATES {
                         // SAFETY: the caller's promise; `waiting` is emptied or dropped before `block` is.
                         waiting.push(unsafe { spawn(run_thread::<Marker, K>, words, thread) });

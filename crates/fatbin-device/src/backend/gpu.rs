@@ -32,12 +32,14 @@ impl Block {
 #[inline(always)]
 pub(super) fn sum_by_votes(mut value: u32, vote: impl Fn(bool) -> u64) -> u64 {
     let (mut sum, mut bit) = (0, 0);
-    while vote(value != 0) != 0 {
+    loop {
         sum += u64::from(vote(value & 1 != 0).count_ones()) << bit;
         value >>= 1;
         bit += 1;
+        if vote(value != 0) == 0 {
+            return sum;
+        }
     }
-    sum
 }
 
 /// The body of every generated entry point.
@@ -49,8 +51,6 @@ pub unsafe fn enter<Marker, K: Entry<Marker>>(words: *const u64) {
     // SAFETY: the caller's promise; the hardware gives each thread its own ids.
     unsafe {
         let geometry = words.cast::<Geometry>().read();
-        let thread =
-            Thread { geometry, block_in_part: vendor::block_id(), in_block: vendor::thread_id(), block: &Block };
-        run_thread::<Marker, K>(words, thread);
+        run_thread::<Marker, K>(words, Thread::new(geometry, vendor::block_id(), vendor::thread_id(), &Block));
     }
 }

@@ -81,5 +81,11 @@ use host_passes;
 #[inline(always)]
 unsafe fn unpack_buffer<T>(words: *const u64) -> *mut [T] {
     // SAFETY: the caller's promise. The address is read as a pointer so that LLVM knows it is global memory.
-    unsafe { core::ptr::slice_from_raw_parts_mut(words.cast::<*mut T>().read(), words.add(1).cast::<usize>().read()) }
+    unsafe {
+        let (start, len) = (words.cast::<*mut T>().read(), words.add(1).cast::<usize>().read());
+        // LLVM knows these only of a slice that is an argument. Without them, each `get` would test for null.
+        core::hint::assert_unchecked(!start.is_null());
+        core::hint::assert_unchecked(size_of::<T>() == 0 || len <= isize::MAX as usize / size_of::<T>());
+        core::ptr::slice_from_raw_parts_mut(start, len)
+    }
 }

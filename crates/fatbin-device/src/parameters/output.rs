@@ -8,7 +8,8 @@ use crate::entry::Shape;
 /// the `ROWS` rows from `y * ROWS` on, so that neighbouring threads write neighbouring memory.
 #[derive(Debug)]
 pub struct Output<'thread, T, const ROWS: usize = 1> {
-    buffer: *mut [T],
+    /// The buffer from this thread's first element on; empty for a thread that is not inside the launch.
+    rest: *mut [T],
     thread: Thread<'thread>,
 }
 
@@ -16,7 +17,8 @@ impl<T: Plain> Output<'_, T> {
     /// This thread's element, if the buffer reaches that far.
     #[inline(always)]
     pub fn get_mut(&mut self) -> Option<&mut T> {
-        self.row_mut(0)
+        // SAFETY: the first element of `rest` is this thread's alone, and `&mut self` lends it once.
+        (!self.rest.is_empty()).then(|| unsafe { &mut *self.rest.cast::<T>() })
     }
 
     /// Writes this thread's element.
@@ -36,30 +38,41 @@ impl<T: Plain> Output<'_, T> {
 }
 
 impl<T: Plain, const ROWS: usize> Output<'_, T, ROWS> {
-    /// This thread's element in its `row`th row, if `row < ROWS` and the buffer reaches that far.
+    /// Writes this thread's elements in `N` of its rows, from the `first` on.
+    ///
+    /// Writes nothing and gives `false` if it lacks one of those rows, or the buffer does not reach the last.
     #[inline(always)]
-    pub fn row_mut(&mut self, row: usize) -> Option<&mut T> {
-        // A launch has at most 2^48 threads, so the index cannot wrap.
-        const { assert!(ROWS <= 1 << 15, "an `Output` may have 32768 rows per thread") };
-        if row >= ROWS || !self.thread.is_inside() {
-            return None;
+    #[must_use]
+    pub fn set_rows<const N: usize>(&mut self, first: usize, values: [T; N]) -> bool {
+        const { assert!(0 < N && N <= ROWS, "write from one row to all the rows of this `Output`") };
+        let width = self.thread.threads()[0];
+        let fits = first <= ROWS - N && (first + N - 1) * width < self.rest.len();
+        if fits {
+            #[allow(clippy::needless_range_loop, reason = "an iterator would use scratch memory on AMD")]
+            for row in 0..N {
+                // SAFETY: it is in bounds, and no other thread maps to it.
+                unsafe { self.rest.cast::<T>().add((first + row) * width).write(values[row]) }
+            }
         }
-        let ([x, y, z], [width, height, _]) = (self.thread.position(), self.thread.threads());
-        let index = ((z * height + y) * ROWS + row) * width + x;
-        // SAFETY: the index is in bounds, no other thread or row maps to it, and `&mut self` lends it once.
-        (index < self.buffer.len()).then(|| unsafe { &mut *self.buffer.cast::<T>().add(index) })
+        fits
     }
 }
 
-// SAFETY: the host's borrow is exclusive, and `row_mut` gives no element to two threads.
+// SAFETY: the host's borrow is exclusive, and no element belongs to two threads.
 unsafe impl<T: Plain, const ROWS: usize> Parameter for Output<'_, T, ROWS> {
     const SHAPE: Shape = Shape::buffer::<T>();
     type InKernel<'thread> = Output<'thread, T, ROWS>;
 
     #[inline(always)]
     unsafe fn unpack<'thread>(words: *const u64, _: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
+        // A launch has at most 2^48 threads, so no index can wrap.
+        const { assert!(ROWS <= 1 << 15, "an `Output` may have 32768 rows per thread") };
+        let ([x, y, z], [width, height, _]) = (thread.position(), thread.threads());
+        let start = if thread.is_inside() { (z * height + y) * ROWS * width + x } else { usize::MAX };
         // SAFETY: the host packed a buffer here.
-        Output { buffer: unsafe { unpack_buffer(words) }, thread }
+        let buffer = unsafe { unpack_buffer::<T>(words) };
+        let len = buffer.len().saturating_sub(start);
+        Output { rest: core::ptr::slice_from_raw_parts_mut(buffer.cast::<T>().wrapping_add(start), len), thread }
     }
 
     host_passes!(a buffer of T, to write);

@@ -52,8 +52,7 @@ unsafe impl Parameter for Sum<'_> {
 
     #[inline(always)]
     unsafe fn unpack<'thread>(words: *const u64, _: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
-        let [x, y, _] = thread.block_in_part;
-        let slot = x.wrapping_add(y) as usize % SLOTS * SLOT_STRIDE;
+        let slot = thread.spread() % SLOTS * SLOT_STRIDE;
         // SAFETY: the storage of a `Sum` is one `SumSlots`.
         Sum { slot: unsafe { &*words.cast::<*const AtomicU64>().read().add(slot) }, thread }
     }

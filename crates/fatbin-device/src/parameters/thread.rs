@@ -5,18 +5,40 @@ use crate::entry::{Geometry, Shape};
 /// Where this thread is in the launch. Arrays are `[x, y, z]`.
 #[derive(Clone, Copy, Debug)]
 pub struct Thread<'thread> {
-    pub(crate) geometry: Geometry,
-    pub(crate) block_in_part: [u32; 3],
-    pub(crate) in_block: [u32; 3],
+    geometry: Geometry,
+    block_in_part: [u32; 3],
+    in_block: [u32; 3],
+    in_part: [u32; 3],
+    is_inside: bool,
     pub(crate) block: &'thread Block,
 }
 
 #[inline(always)]
-fn per_axis(value: impl Fn(usize) -> usize) -> [usize; 3] {
+fn per_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
     [value(0), value(1), value(2)]
 }
 
-impl Thread<'_> {
+impl<'thread> Thread<'thread> {
+    /// All of this is in 32 bits, which GPUs are twice as quick with, and most launches need only x.
+    #[inline(always)]
+    pub(crate) fn new(geometry: Geometry, block_in_part: [u32; 3], in_block: [u32; 3], block: &'thread Block) -> Self {
+        let in_part = per_axis(|axis| block_in_part[axis] * geometry.block_size[axis] + in_block[axis]);
+        let is_within = |axis: usize| in_part[axis] < geometry.part_threads[axis];
+        let is_inside = is_within(0)
+            && (geometry.overhangs_y_or_z == 0 || {
+                // Or LLVM would work these out for every launch, to save the branch.
+                core::hint::cold_path();
+                is_within(1) & is_within(2)
+            });
+        Self { geometry, block_in_part, in_block, in_part, is_inside, block }
+    }
+
+    /// A number that is the same for few waves of a launch, and is cheap to get.
+    #[inline(always)]
+    pub(crate) fn spread(self) -> usize {
+        (self.in_part[0] / 32 + self.block_in_part[1]) as usize
+    }
+
     /// This thread's number in the launch, counting along x first.
     #[inline(always)]
     pub fn index(self) -> usize {
@@ -27,7 +49,7 @@ impl Thread<'_> {
     /// This thread's position in the launch.
     #[inline(always)]
     pub fn position(self) -> [usize; 3] {
-        per_axis(|axis| self.block_position()[axis] * self.block_size()[axis] + self.position_in_block()[axis])
+        per_axis(|axis| self.geometry.first_thread[axis] + self.in_part[axis] as usize)
     }
 
     /// How many threads the host asked for.
@@ -41,8 +63,7 @@ impl Thread<'_> {
     /// Only a kernel with [`Shared`](crate::Shared) memory sees `false`: it runs in whole blocks.
     #[inline(always)]
     pub fn is_inside(self) -> bool {
-        let ([x, y, z], [width, height, depth]) = (self.position(), self.threads());
-        (x < width) & (y < height) & (z < depth)
+        self.is_inside
     }
 
     /// This thread's position in its block.

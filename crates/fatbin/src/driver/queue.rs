@@ -110,9 +110,9 @@ impl Queue for GpuQueue {
         }
         launches.started += 1;
 
-        let [size_x, size_y, size_z] = plan.block;
-        plan.for_each_part(|first_block, [x, y, z]| {
-            call.set_geometry(plan.geometry(first_block));
+        plan.for_each_part(|geometry, [x, y, z]| {
+            let [size_x, size_y, size_z] = geometry.block_size;
+            call.set_geometry(geometry);
             let mut bytes = size_of_val(call.words.as_slice());
             let mut extra: [*mut c_void; 5] = [
                 ptr::without_provenance_mut(BUFFER_POINTER),

@@ -78,14 +78,16 @@ impl Queue for Cpu {
     }
 
     unsafe fn launch(&self, plan: &Plan, call: &mut Packed) -> Result<()> {
-        call.set_geometry(plan.geometry([0; 3]));
-        let (kernel, words) = (call.kernel, call.words.as_slice());
-        let blocks: usize = plan.blocks.iter().map(|&count| count as usize).product();
-        let piece = blocks.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
-        (0..blocks).into_par_iter().step_by(piece).try_for_each(|first| {
-            let range = first..blocks.min(first + piece);
-            // SAFETY: the caller's promise; the pieces do not overlap.
-            panics::catch(kernel.name, || unsafe { (kernel.run_blocks)(kernel, words.as_ptr().cast(), range) })
+        plan.for_each_part(|geometry, blocks| {
+            call.set_geometry(geometry);
+            let (kernel, words) = (call.kernel, call.words.as_slice());
+            let blocks: usize = blocks.iter().map(|&count| count as usize).product();
+            let piece = blocks.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
+            (0..blocks).into_par_iter().step_by(piece).try_for_each(|first| {
+                let range = first..blocks.min(first + piece);
+                // SAFETY: the caller's promise; the pieces do not overlap.
+                panics::catch(kernel.name, || unsafe { (kernel.run_blocks)(kernel, words.as_ptr().cast(), range) })
+            })
         })
     }
 

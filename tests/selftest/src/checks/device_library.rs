@@ -22,6 +22,14 @@ pub fn ids(device: &Device, _: &Device) -> Result<()> {
     same(ids.to_vec()?, (0..ids.len()).map(expected))
 }
 
+/// The buffer ends one element early, so the last thread writes nothing.
+pub fn rows(device: &Device, _: &Device) -> Result<()> {
+    let (mut table, mut refused) = (device.zeroed(11)?, device.total()?);
+    device.launch(Launch::new([2, 2]).with_block([64, 1, 1]), selftest::write_rows(&mut table, &mut refused))?;
+    same(table.to_vec()?, [0, 0, 1, 11, 2, 12, 0, 0, 21, 0, 22])?;
+    same(vec![refused.get()?], [4 + 1])
+}
+
 pub fn arguments(device: &Device, _: &Device) -> Result<()> {
     let padded = Padded { small: 0xdead_beef, large: u64::MAX - 5 };
     let sent = Arguments { byte: 200, padded, three: [1.5, -2.5, 1e300], negative: -3, flag: 1, odd: *b"eleven long" };

@@ -8,8 +8,9 @@ use fatbin::Device;
 /// Takes the device to check, and another one.
 type Check = fn(&Device, &Device) -> Result<()>;
 
-pub const ALL: [(&str, Check); 14] = [
+pub const ALL: [(&str, Check); 15] = [
     ("ids", device_library::ids),
+    ("rows", device_library::rows),
     ("arguments", device_library::arguments),
     ("sums", device_library::sums),
     ("atomics", device_library::atomics),
