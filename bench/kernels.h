@@ -84,11 +84,11 @@ template <bool REMOVE> DEVICE void cell(const u32 *grid, u32 *next, u32 row_word
   if (IS_FIRST_LANE && count) atomic_add(slot(slots), count);
 }
 
-KERNEL count_strips(const Chunk *__restrict__ grid, u32 pitch, u32 height, u64 *slots) {
+KERNEL SMALL_BLOCKS count_strips(const Chunk *__restrict__ grid, u32 pitch, u32 height, u64 *slots) {
   strip<false>(grid, nullptr, pitch, height, slots);
 }
 
-KERNEL remove_strips(const Chunk *__restrict__ grid, Chunk *__restrict__ next, u32 pitch, u32 height, u64 *slots) {
+KERNEL SMALL_BLOCKS remove_strips(const Chunk *__restrict__ grid, Chunk *__restrict__ next, u32 pitch, u32 height, u64 *slots) {
   strip<true>(grid, next, pitch, height, slots);
 }
 

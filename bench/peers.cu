@@ -5,6 +5,7 @@
 
 #define DEVICE static __device__ __forceinline__
 #define KERNEL __global__ void
+#define SMALL_BLOCKS __launch_bounds__(256)
 #define BLOCK_Y blockIdx.y
 #define POSITION_X (blockIdx.x * blockDim.x + threadIdx.x)
 #define POSITION_Y (blockIdx.y * blockDim.y + threadIdx.y)

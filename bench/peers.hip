@@ -2,6 +2,7 @@
 
 #define DEVICE static __attribute__((device, always_inline))
 #define KERNEL extern "C" __attribute__((global)) void
+#define SMALL_BLOCKS __attribute__((amdgpu_flat_work_group_size(1, 256)))
 #define BLOCK_X __builtin_amdgcn_workgroup_id_x()
 #define BLOCK_Y __builtin_amdgcn_workgroup_id_y()
 #define POSITION_X (BLOCK_X * __builtin_amdgcn_workgroup_size_x() + __builtin_amdgcn_workitem_id_x())

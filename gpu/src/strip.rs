@@ -25,13 +25,13 @@ pub const fn chunks_needed(pitch: usize, height: usize) -> usize {
 }
 
 /// Adds the number of loose cells to `loose`.
-#[kernel]
+#[kernel(max_block_threads = 256)]
 pub fn count_strips(thread: Thread, grid: &[Chunk], loose: Sum) {
     sweep(thread, grid, loose, |_, _| {});
 }
 
 /// Writes the grid without its loose cells to `next`, which is as long, and adds their number to `loose`.
-#[kernel]
+#[kernel(max_block_threads = 256)]
 pub fn remove_strips(thread: Thread, grid: &[Chunk], mut next: Output<Chunk, ROWS>, loose: Sum) {
     sweep(thread, grid, loose, |first_row, kept| _ = next.set_rows(first_row, kept));
 }

@@ -81,6 +81,27 @@ fn a_closed_pipe_ends_it_quietly() {
 }
 
 #[test]
+fn no_kernel_spills_to_scratch_on_any_amd_target() {
+    let listing = xtask(&["inspect"]).arg(cells()).run().succeeds().stdout;
+    let amounts: Vec<_> = listing.split(", ").filter(|need| need.ends_with("bytes of scratch")).collect();
+    assert_eq!(amounts, ["0 bytes of scratch"; 39 * 5]);
+}
+
+#[test]
+fn reading_a_large_grid_shows_progress_on_a_terminal_alone() {
+    let Some(script) = tool("script") else { return };
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("grid");
+    write(&file, ("@".repeat(8191) + "\n").repeat(10_000));
+    let mut on_terminal = command(script);
+    on_terminal.args(["--quiet", "--return", "--command", "exec \"$CELLS\" --device cpu \"$GRID\"", "/dev/null"]);
+    on_terminal.env("CELLS", cells()).env("GRID", &file).envs([("TERM", "xterm"), ("SHELL", "/bin/sh")]);
+    // The line is erased before the count is printed.
+    on_terminal.run().succeeds().says(&["reading ", "/78.12 MiB", "\u{1b}[2K4\r\n"]);
+    command(cells()).args(["--device", "cpu"]).arg(&file).run().prints("4").omits("reading");
+}
+
+#[test]
 fn it_is_small_lists_all_targets_and_links_no_gpu_library() {
     assert!(cells().metadata().unwrap().len() < 3_000_000);
     assert_eq!(Machine::new().cells(&["--list-targets", "--json"]).json()["targets"].as_array().unwrap().len(), 41);

@@ -30,6 +30,7 @@ pub struct Kernel {
     pub name: &'static str,
     pub signature: &'static [u8],
     pub shared_bytes: usize,
+    pub max_block_threads: u32,
     /// Runs a range of blocks on the calling thread; see `run_blocks`.
     pub run_blocks: unsafe fn(&Kernel, *const u64, Range<usize>),
 }

@@ -77,22 +77,23 @@ impl Shape {
     }
 }
 
-/// The text that each code object carries per kernel; `fatbin_format::Signature` reads it.
-///
-/// It is 16 hex digits of `source`, 16 of the parameters' layout, then `p` or `v` for each word
-/// that is a pointer or a value.
-pub const fn signature<const LEN: usize>(source: u64, parameters: &[Shape]) -> [u8; LEN] {
-    let hashes = (source as u128) << 64 | Shape::first(parameters, parameters.len()).layout as u128;
+/// How many hex digits a signature begins with.
+pub const SIGNATURE_DIGITS: usize = 32;
+
+/// The text that each code object carries per kernel. `fatbin_format::Signature` describes it, and reads it.
+pub const fn signature<const LEN: usize>(source: u64, max_block_threads: u32, parameters: &[Shape]) -> [u8; LEN] {
+    let layout = Shape::first(parameters, parameters.len()).layout;
+    let number = (source as u128) << 64 | (layout << 16 | max_block_threads as u64) as u128;
     let mut text = [b'v'; LEN];
     let mut index = 0;
-    while index < 32 {
-        text[index] = b"0123456789abcdef"[(hashes >> (124 - 4 * index)) as usize & 0xf];
+    while index < SIGNATURE_DIGITS {
+        text[index] = b"0123456789abcdef"[(number >> (124 - 4 * index)) as usize & 0xf];
         index += 1;
     }
     index = 0;
     while index < parameters.len() {
         if parameters[index].starts_with_pointer {
-            text[32 + Shape::first(parameters, index).words] = b'p';
+            text[SIGNATURE_DIGITS + Shape::first(parameters, index).words] = b'p';
         }
         index += 1;
     }

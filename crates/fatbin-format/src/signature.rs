@@ -1,7 +1,7 @@
 /// What `#[kernel]` records about a kernel, in the symbol [`Signature::PREFIX`] + its name.
 ///
-/// The text is 16 hex digits that identify the kernel's source, 16 for the layout of its types, and then
-/// `p` or `v` for each 8-byte word of its arguments that is a pointer or a value.
+/// The text is 16 hex digits that identify the kernel's source, 12 for the layout of its types, 4 that give its
+/// largest block, and then `p` or `v` for each 8-byte word of its arguments that is a pointer or a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature(String);
 
@@ -20,6 +20,10 @@ impl Signature {
 
     pub fn source_hash(&self) -> &str {
         &self.0[..16]
+    }
+
+    pub fn max_block_threads(&self) -> u32 {
+        u32::from_str_radix(&self.0[28..32], 16).expect("`parse` has checked the digits")
     }
 
     /// For each word, whether it is a pointer.

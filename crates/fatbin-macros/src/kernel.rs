@@ -5,8 +5,9 @@
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::ext::IdentExt;
+use syn::parse::{Parse, ParseStream};
 use syn::spanned::Spanned;
-use syn::{Error, FnArg, Ident, ItemFn, Pat, Result, ReturnType, Signature, Type};
+use syn::{Error, FnArg, Ident, ItemFn, LitInt, Pat, Result, ReturnType, Signature, Token, Type};
 
 struct Parameter {
     /// What the launch function calls it; `None` if the host passes nothing.
@@ -16,7 +17,27 @@ struct Parameter {
     as_parameter: TokenStream,
 }
 
-pub fn expand(function: ItemFn) -> Result<TokenStream> {
+/// What stands in the attribute's parentheses.
+pub struct Options {
+    max_block_threads: u32,
+}
+
+impl Parse for Options {
+    fn parse(input: ParseStream) -> Result<Self> {
+        if input.is_empty() {
+            return Ok(Self { max_block_threads: 1024 });
+        }
+        let (name, _, number): (Ident, Token![=], LitInt) = (input.parse()?, input.parse()?, input.parse()?);
+        match number.base10_parse()? {
+            _ if name != "max_block_threads" => Err(Error::new(name.span(), "the only option is `max_block_threads`")),
+            // A launch that names no block gets up to 256 threads, and fewer would free no more registers.
+            max_block_threads @ 256..=1024 => Ok(Self { max_block_threads }),
+            _ => Err(Error::new(number.span(), "give a number from 256 to 1024")),
+        }
+    }
+}
+
+pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Result<TokenStream> {
     check(&function.sig)?;
     let parameters = function.sig.inputs.iter().enumerate().map(parameter).collect::<Result<Vec<_>>>()?;
     let (source, watched_files) = crate::source_hash::of(&function.to_token_stream().to_string());
@@ -59,7 +80,8 @@ pub fn expand(function: ItemFn) -> Result<TokenStream> {
 
         #[allow(non_upper_case_globals)]
         #[cfg_attr(any(target_arch = "amdgpu", target_arch = "nvptx64"), unsafe(export_name = #symbol))]
-        static #signature: [u8; 32 + #total.words] = #private::signature(#source, &#shapes);
+        static #signature: [u8; #private::SIGNATURE_DIGITS + #total.words] =
+            #private::signature(#source, #max_block_threads, &#shapes);
 
         #[doc(hidden)]
         #[allow(non_camel_case_types)]
@@ -99,6 +121,7 @@ pub fn expand(function: ItemFn) -> Result<TokenStream> {
                 name: #name,
                 signature: &#signature,
                 shared_bytes: #total.shared_bytes,
+                max_block_threads: #max_block_threads,
                 run_blocks: #private::run_blocks::<#marker, #private::Named<#source>>,
             };
 

@@ -18,10 +18,14 @@ use syn::parse_macro_input;
 ///
 /// A kernel is not generic, returns nothing, and has a name that no other kernel of the program has.
 /// If it is an `unsafe fn`, so is its launch function.
+///
+/// `#[kernel(max_block_threads = 256)]`, or any number up to the default of 1024, refuses larger blocks. In
+/// return an AMD GPU gives each thread more registers: use it where `cargo fatbin inspect` shows scratch.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
-    parse_macro_input!(arguments as Nothing);
-    kernel::expand(parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+    kernel::expand(parse_macro_input!(arguments), parse_macro_input!(item))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// Implements `Plain` for a `#[repr(C)]` struct whose fields are all `Plain`.

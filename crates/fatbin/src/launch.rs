@@ -5,7 +5,6 @@ use fatbin_device::__private::Geometry;
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1 << 48;
-const MAX_BLOCK_THREADS: u64 = 1024;
 const MAX_BLOCK_DEPTH: u32 = 64;
 /// Fits any kernel on any GPU, however many registers it needs.
 const DEFAULT_BLOCK_THREADS: usize = 256;
@@ -26,19 +25,20 @@ impl Launch {
         threads.into()
     }
 
-    /// Sets the block size, as a kernel with shared memory needs: at most 1024 threads, and 64 along z.
+    /// Sets the block size, as a kernel with shared memory needs: at most 64 threads along z, and in all
+    /// 1024 or the kernel's `max_block_threads`.
     #[must_use]
     pub fn with_block(self, block: [u32; 3]) -> Self {
         Self { block: Some(block), ..self }
     }
 
     /// `None` if there is nothing to run.
-    pub(crate) fn plan(self, wave_size: u32) -> Result<Option<Plan>> {
+    pub(crate) fn plan(self, wave_size: u32, max_block_threads: u32) -> Result<Option<Plan>> {
         let Self { threads, block } = self;
         let block = block.unwrap_or_else(|| default_block(threads, wave_size));
         let block_threads = block.iter().fold(1_u64, |product, &side| product.saturating_mul(side.into()));
-        if !(1..=MAX_BLOCK_THREADS).contains(&block_threads) || block[2] > MAX_BLOCK_DEPTH {
-            let limits = "a block has 1 to 1024 threads, and at most 64 along z";
+        if !(1..=max_block_threads.into()).contains(&block_threads) || block[2] > MAX_BLOCK_DEPTH {
+            let limits = format!("a block of this kernel has 1 to {max_block_threads} threads, and at most 64 along z");
             return Err(Error::InvalidArgument(format!("cannot launch blocks of {block:?}: {limits}")));
         }
         if threads.contains(&0) {
@@ -126,7 +126,7 @@ mod tests {
 
     fn parts(launch: Launch) -> Vec<(Geometry, [u32; 3])> {
         let mut parts = Vec::new();
-        if let Some(plan) = launch.plan(32).unwrap() {
+        if let Some(plan) = launch.plan(32, 1024).unwrap() {
             let note = |geometry, count| {
                 parts.push((geometry, count));
                 Ok(())
@@ -156,7 +156,7 @@ mod tests {
     fn launches_past_the_limits_are_refused() {
         let blocks = [[0, 1, 1], [1025, 1, 1], [1, 1, 65], [u32::MAX; 3]].map(|block| Launch::new(1).with_block(block));
         for launch in blocks.into_iter().chain([Launch::new(usize::MAX), Launch::new([1 << 30; 3])]) {
-            assert!(matches!(launch.plan(32), Err(Error::InvalidArgument(_))), "{launch:?}");
+            assert!(matches!(launch.plan(32, 1024), Err(Error::InvalidArgument(_))), "{launch:?}");
         }
     }
 
@@ -170,7 +170,7 @@ mod tests {
             wave_size in prop::sample::select(&[32, 64][..]),
         ) {
             let threads = [threads[0].min(300), threads[1] * stretch, threads[2]];
-            let plan = Launch::new(threads).plan(wave_size).unwrap().unwrap();
+            let plan = Launch::new(threads).plan(wave_size, 256).unwrap().unwrap();
             let size: u32 = plan.block.iter().product();
             prop_assert!(size.is_multiple_of(wave_size) && size <= 256);
             let volume = |sides: [u32; 3]| sides.map(u64::from).iter().product::<u64>();

@@ -64,7 +64,7 @@ pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, c
         };
         allocation.prepare(queue, buffer.access)?;
     }
-    let Some(plan) = threads.plan(device.0.identity.wave_size)? else { return Ok(()) };
+    let Some(plan) = threads.plan(device.0.identity.wave_size, call.kernel.max_block_threads)? else { return Ok(()) };
     // SAFETY: each buffer is of this device, and `prepare` has ordered its use and delays its freeing.
     unsafe { queue.launch(&plan, call) }
 }

@@ -23,7 +23,7 @@ pub fn report_ids(thread: Thread, mut ids: Output<[[usize; 3]; 7]>) {
 }
 
 /// Owns three rows, and tries to write the last two of them and one more.
-#[kernel]
+#[kernel(max_block_threads = 256)]
 pub fn write_rows(thread: Thread, mut table: Output<u32, 3>, refused: Sum) {
     let mark = 10 * thread.index() as u32;
     refused.count(!table.set_rows(1, [mark + 1, mark + 2]));

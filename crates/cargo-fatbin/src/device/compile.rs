@@ -15,6 +15,7 @@ use crate::output::join;
 use crate::project::Project;
 
 const LINES_QUOTED: usize = 25;
+const ATTRIBUTES: &str = "attributes.csv";
 
 pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Result<Object> {
     let mut suspects: Vec<_> = built.kernels.iter().collect();
@@ -64,6 +65,7 @@ pub fn flags(target: &Target) -> Vec<String> {
                 format!("-Cllvm-args=--amdhsa-code-object-version={version}"),
                 // LLVM would move local arrays into shared memory, all of which belongs to `Shared`.
                 "-Cllvm-args=--disable-promote-alloca-to-lds".into(),
+                format!("-Cllvm-args=--forceattrs-csv-path={ATTRIBUTES}"),
                 "--crate-type=cdylib".into(),
                 // `memcmp` and its kin are on the export list even when LLVM has dropped them.
                 "-Clink-arg=--undefined-version".into(),
@@ -94,6 +96,7 @@ fn attempt(
     let shell = Shell::new()?;
     shell.change_dir(folder.path());
     shell.write_file("entry.rs", entry::source(built.kernel_libraries.len(), kernels))?;
+    shell.write_file(ATTRIBUTES, entry::amd_attributes(kernels))?;
 
     let (rustc, sysroot, flags, remaps) = (&project.toolchain.program, &built.sysroot, flags(target), &project.remaps);
     let kernel_crates =

@@ -18,6 +18,14 @@ fatbin_device::__runtime!();
     )
 }
 
+/// What Rust cannot say of an entry point, as LLVM's pass `forceattrs` reads it.
+pub fn amd_attributes(kernels: &[(&String, &Signature)]) -> String {
+    let line = |(name, signature): &(&String, &Signature)| {
+        format!("{name},amdgpu-flat-work-group-size=1,{}\n", signature.max_block_threads())
+    };
+    kernels.iter().map(line).collect()
+}
+
 fn entry_point(name: &str, signature: &Signature) -> String {
     let types: Vec<_> = signature.pointers().map(|is_pointer| if is_pointer { "*mut u8" } else { "u64" }).collect();
     let words = join((0..types.len()).map(|index| format!("word{index}")), ", ");

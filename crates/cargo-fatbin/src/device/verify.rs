@@ -36,7 +36,7 @@ fn check(object: &CodeObject, target: &Target, kernels: &[(&String, &Signature)]
     kernels.iter().try_for_each(|&(name, signature)| {
         let kernel = find(name)?;
         if !kernel.takes(signature) || object.signatures.get(name) != Some(signature) {
-            return Err(format!("its arguments are not laid out as the host passes them; {COMPILER_FAULT}"));
+            return Err(format!("its arguments or its block size are not as the host passes them; {COMPILER_FAULT}"));
         }
         check_kernel(kernel, target)
     })?;
@@ -60,8 +60,8 @@ fn check_kernel(kernel: &Kernel, target: &Target) -> Result<(), String> {
                     through pointers and to `extern` functions"
             .into());
     }
-    if kernel.max_block_threads < 1024 || kernel.shared_bytes.is_some_and(|bytes| bytes > 0) {
-        return Err(format!("it limits its block size or has shared memory of its own; {COMPILER_FAULT}"));
+    if kernel.shared_bytes.is_some_and(|bytes| bytes > 0) {
+        return Err(format!("it has shared memory of its own; {COMPILER_FAULT}"));
     }
     Ok(())
 }
@@ -74,7 +74,7 @@ mod tests {
 
     #[test]
     fn each_fault_of_an_object_is_caught() {
-        let (name, signature) = ("k".to_owned(), Signature::parse(format!("{:032}pv", 0).as_bytes()).unwrap());
+        let (name, signature) = ("k".to_owned(), Signature::parse(format!("{:032x}pv", 1024).as_bytes()).unwrap());
         let header = Header { target: "gfx1010:xnack-".parse().unwrap(), format: Format::CodeObject(5) };
         let target = Target { header: header.clone(), wave_size: 32 };
         let kernel = Kernel {

@@ -27,8 +27,10 @@ pub(crate) fn is_first_of(lanes: u64) -> bool {
 #[inline(always)]
 pub(crate) fn wave_sum(value: u32) -> Option<u64> {
     let is_first = is_first_of(ballot(true));
-    let sum = super::this::sum_by_votes(value, ballot);
-    is_first.then_some(sum)
+    // The first lane adds its own value last. A sum of votes alone would reach the atomic through
+    // `v_pk_mov_b32` on gfx90a, which AMD's emulator gets wrong.
+    let others = super::this::sum_by_votes(if is_first { 0 } else { value }, ballot);
+    is_first.then_some(others + u64::from(value))
 }
 
 #[inline(always)]

@@ -118,11 +118,11 @@ impl CodeObject {
 }
 
 impl Kernel {
-    /// Whether its arguments are the 8-byte words that a launch with `signature` passes.
+    /// Whether it takes the 8-byte words, and the blocks, that a launch with `signature` has.
     pub fn takes(&self, signature: &Signature) -> bool {
         let words =
             signature.pointers().zip(0..).map(|(is_pointer, word)| Argument { offset: 8 * word, size: 8, is_pointer });
-        self.arguments.iter().copied().eq(words)
+        self.arguments.iter().copied().eq(words) && self.max_block_threads >= signature.max_block_threads()
     }
 }
 

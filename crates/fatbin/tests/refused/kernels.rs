@@ -14,6 +14,9 @@ fn races(_values: &mut [u32]) {}
 #[kernel]
 fn races_in_a_block(_tile: Shared<[f32; 4]>) {}
 
+#[kernel(max_block_threads = 2048)]
+fn too_many_threads() {}
+
 #[derive(Clone, Copy, Plain)]
 struct Unordered(u8, u64);
 

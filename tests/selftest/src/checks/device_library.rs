@@ -1,5 +1,5 @@
-use anyhow::{Context, Result};
-use fatbin::{Device, Launch};
+use anyhow::{Context, Result, ensure};
+use fatbin::{Device, Error, Launch};
 use selftest::{Arguments, Padded};
 
 use super::same;
@@ -27,7 +27,11 @@ pub fn rows(device: &Device, _: &Device) -> Result<()> {
     let (mut table, mut refused) = (device.zeroed(11)?, device.total()?);
     device.launch(Launch::new([2, 2]).with_block([64, 1, 1]), selftest::write_rows(&mut table, &mut refused))?;
     same(table.to_vec()?, [0, 0, 1, 11, 2, 12, 0, 0, 21, 0, 22])?;
-    same(vec![refused.get()?], [4 + 1])
+    same(vec![refused.get()?], [4 + 1])?;
+
+    let outcome = device.launch(Launch::new(1).with_block([257, 1, 1]), selftest::write_rows(&mut table, &mut refused));
+    ensure!(matches!(outcome, Err(Error::InvalidArgument(_))), "a block past the kernel's limit gave {outcome:?}");
+    Ok(())
 }
 
 pub fn arguments(device: &Device, _: &Device) -> Result<()> {
