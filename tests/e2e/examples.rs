@@ -38,7 +38,7 @@ fn the_self_test_passes_on_several_stand_in_devices_at_once() {
         .cuda(1300, &[gpu("sm_90"), gpu("sm_61")]);
     // The stand-in runs the CPU's code, whose wave size is not the one that `ids` expects.
     let checks =
-        ["arguments", "sums", "atomics", "shared", "panics", "buffers", "streams", "threads", "peers", "parts"];
+        ["rows", "arguments", "sums", "atomics", "shared", "panics", "buffers", "streams", "threads", "peers", "parts"];
     let ran = machine.checked(machine.command(dist_of("tests/selftest", "selftest")).args(checks)).succeeds();
     assert_eq!(ran.stdout.matches(": ok").count(), 4 * checks.len());
 }
@@ -54,4 +54,18 @@ fn run_builds_for_this_machine_alone() {
         targets["targets"].as_array().unwrap().iter().map(|target| &target["target"]).collect::<Vec<_>>(),
         ["gfx1102"]
     );
+}
+
+#[test]
+fn the_builder_works_as_a_library() {
+    let builder = cargo_fatbin::Builder::new().config(root().join("examples/peer-copy/targets.toml")).locked(true);
+    let builder = builder.offload_arch("gfx1030").offload_arch("sm_75");
+    let folder = tempfile::tempdir().unwrap();
+    let program = builder.dist(folder.path()).unwrap();
+    assert!(builder.bundle().unwrap() == std::fs::read(program.with_extension("hipfb")).unwrap());
+    let machine = Machine::new().hip(604, &[gpu("gfx1030")]);
+    machine.checked(&mut machine.command(program)).succeeds().says(&["target gfx1030", "right"]);
+
+    let error = builder.offload_arch("gfx0130").bundle().unwrap_err();
+    assert!(error.to_string().contains("did you mean gfx1030?"), "{error}");
 }

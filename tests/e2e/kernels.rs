@@ -91,6 +91,9 @@ fn kernels_may_be_private_in_other_crates_and_use_macros_and_build_scripts() {
     fixture.build(&[]).succeeds();
     let ptx = String::from_utf8(fixture.object("sm_75.ptx")).unwrap();
     assert!([".entry hidden", ".entry innocent", "4200017"].iter().all(|text| ptx.contains(text)));
+
+    fixture.kernels(&format!("use helper as _; {INNOCENT}"));
+    fixture.build(&[]).exits(1).says(&["two crates have a kernel named `innocent`"]);
 }
 
 #[test]

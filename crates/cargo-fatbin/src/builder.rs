@@ -95,7 +95,7 @@ impl Builder {
     fn bundle_and_inputs(&self) -> Result<(Vec<u8>, Vec<PathBuf>)> {
         let (config, project) = Project::open(&self.0)?;
         let built = device::build(&project, &config.targets)?;
-        Ok((built.bundle()?, built.inputs.into_iter().chain(config.file).collect()))
+        Ok((built.bundle()?, built.inputs.into_iter().chain(config.paths.file).collect()))
     }
 
     fn run_as_build_script(&self) -> Result<()> {

@@ -21,16 +21,19 @@
 mod builder;
 mod cargo;
 mod config;
-mod coverage;
 mod device;
+mod executable;
 mod files;
+mod gpus;
 mod host;
 mod manifest;
 mod output;
 mod project;
 mod publish;
+mod remap;
 mod toolchain;
 mod verbs;
+mod verdict;
 
 pub use builder::Builder;
 pub use verbs::Command;

@@ -5,8 +5,9 @@ use fatbin_format::{TargetId, Version};
 use serde::{Deserialize, Serialize};
 
 use crate::device::Object;
+use crate::executable::glibc_floor;
 use crate::files::sha256;
-use crate::host::{self, Host};
+use crate::host::Host;
 use crate::output::table;
 use crate::toolchain::Toolchain;
 
@@ -60,7 +61,7 @@ impl Manifest {
             host: HostRecord {
                 file: record(host.name.clone(), &host.bytes),
                 triple: host.triple.clone(),
-                glibc_floor: host::glibc_floor(&host.bytes),
+                glibc_floor: glibc_floor(&host.bytes),
             },
             bundle: record(format!("{}.hipfb", host.name), bundle),
             objects: objects.iter().map(ObjectRecord::new).collect(),

@@ -36,17 +36,17 @@ pub struct Project {
 impl Project {
     pub fn open(options: &Options) -> Result<(Config, Self)> {
         let unchecked = options.selection.read()?;
-        let toolchain = Toolchain::detect(&unchecked.config.root)?;
+        let toolchain = Toolchain::detect(&unchecked.paths.root)?;
         let config = unchecked.check(Some(&toolchain))?;
-        let cargo = Cargo::new(&config.root, options, &toolchain);
+        let cargo = Cargo::new(&config.paths.root, options, &toolchain);
 
-        let manifest = manifest_in(&config.kernels, "kernels")?;
+        let manifest = manifest_in(&config.paths.kernels, "kernels")?;
         let metadata = cargo.read(
             cargo.command("metadata").args(["--format-version=1", "--no-deps", "--manifest-path"]).arg(&manifest),
         )?;
         let metadata = MetadataCommand::parse(metadata)?;
         let kernels = member(&metadata, &manifest)?;
-        let host = member(&metadata, &manifest_in(&config.host, "host")?)?;
+        let host = member(&metadata, &manifest_in(&config.paths.host, "host")?)?;
         let work = metadata.target_directory.as_std_path().join("fatbin");
         let lock = Lock::folder(&work)?;
 
@@ -65,12 +65,13 @@ impl Project {
         })?;
 
         let workspace = metadata.workspace_root.as_std_path();
-        let manifests = dependencies.iter().filter_map(|dependency| Some(dependency.folder?.join("Cargo.toml")));
+        let by_path = dependencies.iter().filter_map(|dependency| Some((dependency.folder?, dependency.name)));
+        let manifests = by_path.clone().map(|(folder, _)| folder.join("Cargo.toml"));
         let project = Self {
             options: options.clone(),
             kernel_features: used.features.into(),
             workspace: workspace.to_owned(),
-            remaps: remaps(&metadata, &dependencies, &toolchain)?,
+            remaps: crate::remap::flags(workspace, &work, by_path, &toolchain)?,
             manifests: manifests.chain(["Cargo.toml", "Cargo.lock"].map(|name| workspace.join(name))).collect(),
             toolchain,
             cargo,
@@ -135,18 +136,4 @@ impl<'a> Dependency<'a> {
         let folder = package.find(" (/").and_then(|start| package[start + 2..].strip_suffix(')')).map(Path::new);
         Some(Self { folder, name: package.split(' ').next()?, features })
     }
-}
-
-/// Of the prefixes that match a path, rustc takes the last.
-fn remaps(metadata: &Metadata, dependencies: &BTreeSet<Dependency>, toolchain: &Toolchain) -> Result<Vec<String>> {
-    let (workspace, cargo_home) = (metadata.workspace_root.as_std_path(), home::cargo_home()?);
-    let mut prefixes = vec![(workspace.to_owned(), ""), (cargo_home.clone(), "/cargo")];
-    // The folder of a registry is named after its address, which a mirror changes.
-    let registries = std::fs::read_dir(cargo_home.join("registry/src")).into_iter().flatten().flatten();
-    prefixes.extend(registries.map(|registry| (registry.path(), "/registry")).collect::<BTreeSet<_>>());
-    let outside = dependencies.iter().filter_map(|dependency| Some((dependency.folder?.to_owned(), dependency.name)));
-    prefixes.extend(outside.filter(|(folder, _)| !folder.starts_with(workspace)));
-    prefixes.push((metadata.target_directory.join("fatbin").into(), "target"));
-    let flags = prefixes.iter().map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
-    Ok(flags.chain([toolchain.remap_rust_src()]).collect())
 }

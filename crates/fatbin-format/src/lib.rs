@@ -8,12 +8,14 @@
 
 pub mod bundle;
 pub mod code_object;
+mod outcome;
 pub mod processor;
 pub mod rank;
 mod signature;
 mod target;
 mod version;
 
+pub use outcome::{Outcome, Refused};
 pub use signature::Signature;
 pub use target::{Feature, ParseTargetError, TargetId, Vendor};
 pub use version::Version;

@@ -46,11 +46,6 @@ impl AmdProcessor {
     pub fn has(&self, feature: Feature) -> bool {
         matches!((self.features, feature), (Both, _) | (Xnack, Feature::Xnack))
     }
-
-    /// The processors that run code built for this one.
-    pub fn members(&self) -> impl Iterator<Item = &'static Self> {
-        AMD.iter().filter(|other| other.kind != Generic && (other.name == self.name || other.family == Some(self.name)))
-    }
 }
 
 /// The name for the kernel driver's `gfx_target_version`, such as `gfx90a` for 90010.

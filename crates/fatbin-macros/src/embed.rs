@@ -21,6 +21,6 @@ pub fn expand() -> TokenStream {
         #[unsafe(link_section = ".hip_fatbin")]
         static BUNDLE: [u8; BYTES.len()] = *BYTES.first_chunk().unwrap();
 
-        ::fatbin::Kernels::from_static(&BUNDLE)
+        ::fatbin::__private::embedded(&BUNDLE)
     })
 }

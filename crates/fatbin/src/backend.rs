@@ -14,9 +14,16 @@ use crate::{RawDevice, Result};
 /// Device memory goes by its address, as a number: the host must not read it.
 pub type Address = usize;
 
+/// What new memory holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Contents {
+    Zeros,
+    Unset,
+}
+
 pub trait Backend: Send + Sync {
-    /// Zeroed memory, ready for the next work on `queue`. The size is not zero.
-    fn allocate(&self, layout: Layout, queue: &dyn Queue) -> Result<Address>;
+    /// Memory that is ready for the next work on `queue`. The size is not zero.
+    fn allocate(&self, layout: Layout, contents: Contents, queue: &dyn Queue) -> Result<Address>;
 
     /// # Safety
     /// `address` came from `allocate` with this layout, and no work uses it any more.

@@ -88,9 +88,7 @@ impl Device {
 
     /// A buffer that holds a copy of `values`.
     pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = self.zeroed(values.len())?;
-        buffer.write(0, values)?;
-        Ok(buffer)
+        Buffer::uploaded(self, values)
     }
 
     /// A total at zero, for a kernel's `Sum`.

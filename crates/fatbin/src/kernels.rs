@@ -32,8 +32,7 @@ impl Kernels {
         Self::from_static(&[])
     }
 
-    #[doc(hidden)]
-    pub const fn from_static(bundle: &'static [u8]) -> Self {
+    pub(crate) const fn from_static(bundle: &'static [u8]) -> Self {
         Self { packed: bundle, unpacked: OnceLock::new() }
     }
 

@@ -51,6 +51,16 @@ pub use launch::Launch;
 pub use stream::{Event, Stream};
 pub use total::Total;
 
+/// For `embedded!` and for the builder. It changes without notice.
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::choose::{Candidate, DriverReport, candidates};
+
+    pub const fn embedded(bundle: &'static [u8]) -> crate::Kernels {
+        crate::Kernels::from_static(bundle)
+    }
+}
+
 /// Locks `mutex` even if a thread panicked with it: no update here can be left half done.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)

@@ -7,7 +7,7 @@ use object::elf::{FileHeader64, SHT_DYNSYM, SHT_NOTE};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 use serde_json::Value;
 
-const PROCESSORS: &str = include_str!("../processors.tsv");
+const PROCESSORS: &str = include_str!("../../../crates/fatbin-format/tests/data/processors.tsv");
 const NO_BINARY_FOR_GPU: i32 = 209;
 
 pub struct Code {

@@ -6,6 +6,7 @@ mod target;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use fatbin_format::code_object::Header;
 use file::{Entry, Source};
 pub use target::Target;
 
@@ -28,17 +29,21 @@ pub struct Selection {
 }
 
 pub struct Config {
+    pub paths: Paths,
+    pub targets: Vec<Target>,
+}
+
+pub struct Paths {
     pub file: Option<PathBuf>,
     /// What the two folders, and `dist`, are relative to.
     pub root: PathBuf,
     pub kernels: PathBuf,
     pub host: PathBuf,
-    pub targets: Vec<Target>,
 }
 
 /// A file that has been read, and whose targets are still text.
 pub struct Unchecked {
-    pub config: Config,
+    pub paths: Paths,
     source: Source,
     entries: Vec<Entry>,
 }
@@ -77,21 +82,21 @@ impl Selection {
         } else {
             self.offload_arch.iter().map(|list| Entry::from_flag(list)).collect()
         };
-        let config = Config {
-            kernels: root.join(contents.kernels),
-            host: root.join(contents.host),
-            targets: Vec::new(),
-            file,
-            root,
-        };
-        Ok(Unchecked { config, source, entries })
+        let paths = Paths { kernels: root.join(contents.kernels), host: root.join(contents.host), file, root };
+        Ok(Unchecked { paths, source, entries })
+    }
+}
+
+impl Config {
+    pub fn headers(&self) -> Vec<Header> {
+        self.targets.iter().map(|target| target.header.clone()).collect()
     }
 }
 
 impl Unchecked {
     /// Reports every bad entry at once. Without a toolchain, any processor of our table passes.
     pub fn check(self, toolchain: Option<&Toolchain>) -> Result<Config> {
-        let Self { config, source, entries } = self;
+        let Self { paths, source, entries } = self;
         let ids = entries.iter().flat_map(|entry| entry.ids().map(move |id| (id, entry)));
         if ids.clone().count() > MAX_TARGETS {
             bail!("there are more targets than the limit of {MAX_TARGETS}: list each once");
@@ -119,6 +124,6 @@ impl Unchecked {
         if accepted.is_empty() {
             bail!("no targets are listed: write, say, `targets = [\"gfx1100\", \"sm_75\"]` in {FILE_NAME}");
         }
-        Ok(Config { targets: accepted.into_iter().map(|(target, _)| target).collect(), ..config })
+        Ok(Config { targets: accepted.into_iter().map(|(target, _)| target).collect(), paths })
     }
 }

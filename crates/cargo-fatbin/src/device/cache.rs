@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::kernel_crate::KernelCrate;
-use super::{Object, compile, entry, verify};
+use super::{Object, compile, verify};
 use crate::config::Target;
 use crate::files::{self, sha256};
 use crate::project::Project;
@@ -27,9 +27,8 @@ impl Cache {
     pub fn get(&self, target: &Target, built: &KernelCrate) -> Option<Object> {
         let file = std::fs::read(self.path(target)).ok()?;
         let (seal, bytes) = file.split_at_checked(64)?;
-        let kernels: Vec<_> = built.kernels.iter().collect();
         (seal == self.seal(target, built, bytes).as_bytes())
-            .then(|| verify::verify(bytes.to_vec(), target, &kernels).ok())?
+            .then(|| verify::verify(bytes.to_vec(), target, &built.kernels).ok())?
     }
 
     pub fn put(&self, target: &Target, built: &KernelCrate, object: &Object) -> Result<()> {
@@ -44,7 +43,6 @@ impl Cache {
     }
 
     fn seal(&self, target: &Target, built: &KernelCrate, object: &[u8]) -> String {
-        let entry = entry::source(built.kernel_libraries.len(), &built.kernels.iter().collect::<Vec<_>>());
-        sha256(format!("{:?}", (&self.toolchain, compile::flags(target), entry, &built.hash, sha256(object))))
+        sha256(format!("{:?}", (&self.toolchain, compile::flags(target), &built.hash, sha256(object))))
     }
 }

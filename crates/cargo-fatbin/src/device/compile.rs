@@ -3,10 +3,11 @@
 use std::fs;
 
 use anyhow::{Result, bail};
+use fatbin_format::Version;
 use fatbin_format::code_object::Format;
-use fatbin_format::{Signature, Version};
 use xshell::{Shell, cmd};
 
+use super::entry::EntryPoint;
 use super::kernel_crate::KernelCrate;
 use super::{Object, common_flags, entry, verify};
 use crate::config::Target;
@@ -18,8 +19,8 @@ const LINES_QUOTED: usize = 25;
 const ATTRIBUTES: &str = "attributes.csv";
 
 pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Result<Object> {
-    let mut suspects: Vec<_> = built.kernels.iter().collect();
-    let mut fault = match attempt(project, target, built, &suspects)? {
+    let mut suspects = &built.kernels[..];
+    let mut fault = match attempt(project, target, built, suspects)? {
         Ok(object) => return Ok(object),
         Err(fault) => fault,
     };
@@ -30,7 +31,7 @@ pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Resul
     'narrow: while suspects.len() > 1 {
         for half in suspects.chunks(suspects.len().div_ceil(2)) {
             if let Err(narrower) = attempt(project, target, built, half)? {
-                (suspects, fault) = (half.to_vec(), narrower);
+                (suspects, fault) = (half, narrower);
                 continue 'narrow;
             }
         }
@@ -38,7 +39,7 @@ pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Resul
     }
     bail!(
         "kernel {} cannot be built for {}: {fault}",
-        join(suspects.iter().map(|(name, _)| format!("`{name}`")), " with "),
+        join(suspects.iter().map(|kernel| format!("`{}`", kernel.name)), " with "),
         target.id()
     )
 }
@@ -89,7 +90,7 @@ fn attempt(
     project: &Project,
     target: &Target,
     built: &KernelCrate,
-    kernels: &[(&String, &Signature)],
+    kernels: &[EntryPoint],
 ) -> Result<Result<Object, String>> {
     files::create_folder(&project.scratch())?;
     let folder = tempfile::tempdir_in(project.scratch())?;

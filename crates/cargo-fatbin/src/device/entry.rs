@@ -4,10 +4,15 @@ use fatbin_format::Signature;
 
 use crate::output::join;
 
+pub struct EntryPoint {
+    pub name: String,
+    pub signature: Signature,
+}
+
 /// `libraries` is how many crates, named `kernels0` and so on, hold the kernels.
-pub fn source(libraries: usize, kernels: &[(&String, &Signature)]) -> String {
+pub fn source(libraries: usize, kernels: &[EntryPoint]) -> String {
     let crates = join((0..libraries).map(|index| format!("extern crate kernels{index};")), "\n");
-    let entries = join(kernels.iter().map(|(name, signature)| entry_point(name, signature)), "\n");
+    let entries = join(kernels.iter().map(entry_point), "\n");
     format!(
         "#![no_std]
 #![feature(abi_gpu_kernel, linkage)]
@@ -19,14 +24,14 @@ fatbin_device::__runtime!();
 }
 
 /// What Rust cannot say of an entry point, as LLVM's pass `forceattrs` reads it.
-pub fn amd_attributes(kernels: &[(&String, &Signature)]) -> String {
-    let line = |(name, signature): &(&String, &Signature)| {
+pub fn amd_attributes(kernels: &[EntryPoint]) -> String {
+    let line = |EntryPoint { name, signature }: &EntryPoint| {
         format!("{name},amdgpu-flat-work-group-size=1,{}\n", signature.max_block_threads())
     };
     kernels.iter().map(line).collect()
 }
 
-fn entry_point(name: &str, signature: &Signature) -> String {
+fn entry_point(EntryPoint { name, signature }: &EntryPoint) -> String {
     let types: Vec<_> = signature.pointers().map(|is_pointer| if is_pointer { "*mut u8" } else { "u64" }).collect();
     let words = join((0..types.len()).map(|index| format!("word{index}")), ", ");
     let parameters = join(types.iter().enumerate().map(|(index, ty)| format!("word{index}: {ty}")), ", ");

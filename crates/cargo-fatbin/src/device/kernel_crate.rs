@@ -1,13 +1,14 @@
 //! The kernel crate and its dependencies, built by cargo for one vendor.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Artifact;
 use fatbin_format::{Signature, TargetId};
 
+use super::entry::{self, EntryPoint};
 use super::{common_flags, compiled_functions};
 use crate::files::sha256;
 use crate::project::Project;
@@ -31,13 +32,13 @@ const PROFILE: [&str; 12] = [
 #[derive(Default)]
 pub struct KernelCrate {
     pub sysroot: PathBuf,
-    /// By name, from all the crates.
-    pub kernels: BTreeMap<String, Signature>,
+    /// From all the crates, in the order of their names.
+    pub kernels: Vec<EntryPoint>,
     /// The crates that have kernels.
     pub kernel_libraries: Vec<PathBuf>,
     pub device_library: PathBuf,
     pub search_folders: BTreeSet<PathBuf>,
-    /// Changes whenever one of the libraries does.
+    /// Changes whenever one of the libraries does, or the source of the entry points.
     pub hash: String,
     /// Says which function, if any, was compiled past MIR, and so is fit only for this processor.
     pub compiled_function: Option<String>,
@@ -47,22 +48,25 @@ pub struct KernelCrate {
 impl KernelCrate {
     pub fn build(project: &Project, processor: &TargetId, sysroot: &Path) -> Result<Self> {
         let folder = project.work.join("device");
-        let attempt = || -> Result<Result<Self>> {
-            Ok(Self::read(project, &run_cargo(project, processor, sysroot, &folder)?, processor))
-        };
+        let read = |artifacts: Vec<Artifact>| Self::read(project, &artifacts, processor, sysroot);
         // Cargo does not notice that a file beside its own is gone.
-        let built =
-            attempt()?.or_else(|_| fs::remove_dir_all(&folder).map_err(Into::into).and_then(|()| attempt()?))?;
+        let built = read(run_cargo(project, processor, sysroot, &folder)?).or_else(|_| {
+            fs::remove_dir_all(&folder)?;
+            read(run_cargo(project, processor, sysroot, &folder)?)
+        })?;
         ensure!(
             !built.kernels.is_empty(),
             "`{}` has no kernel: mark a function with `#[fatbin_device::kernel]`",
             project.kernels.name
         );
-        Ok(Self { sysroot: sysroot.to_owned(), ..built })
+        if let Some([kernel, _]) = built.kernels.array_windows().find(|[one, next]| one.name == next.name) {
+            bail!("two crates have a kernel named `{}`: rename one", kernel.name);
+        }
+        Ok(built)
     }
 
-    fn read(project: &Project, artifacts: &[Artifact], processor: &TargetId) -> Result<Self> {
-        let mut built = Self::default();
+    fn read(project: &Project, artifacts: &[Artifact], processor: &TargetId, sysroot: &Path) -> Result<Self> {
+        let mut built = Self { sysroot: sysroot.to_owned(), ..Self::default() };
         let mut hashes = BTreeSet::new();
         for artifact in artifacts {
             let files = || artifact.filenames.iter().map(|file| file.as_std_path());
@@ -92,7 +96,7 @@ impl KernelCrate {
             let describe =
                 |function| format!("`{name}` has a function that is exported or kept in a static ({function})");
             built.compiled_function = built.compiled_function.take().or(compiled_functions(&ir).next().map(describe));
-            let kernels: Vec<_> = ir.lines().filter_map(signature_in).collect();
+            let kernels: Vec<_> = ir.lines().filter_map(entry_point_in).collect();
             built.kernel_libraries.extend((!kernels.is_empty()).then(|| library.clone()));
             built.kernels.extend(kernels);
             if name == "fatbin_device" {
@@ -100,7 +104,10 @@ impl KernelCrate {
             }
         }
         built.kernel_libraries.sort_by_key(|library| library.file_name().map(ToOwned::to_owned));
-        Ok(Self { hash: sha256(hashes.into_iter().collect::<String>()), ..built })
+        built.kernels.sort_by(|one, other| one.name.cmp(&other.name));
+        let entries =
+            entry::source(built.kernel_libraries.len(), &built.kernels) + &entry::amd_attributes(&built.kernels);
+        Ok(Self { hash: sha256(hashes.into_iter().chain([entries]).collect::<String>()), ..built })
     }
 }
 
@@ -133,9 +140,9 @@ fn run_cargo(project: &Project, processor: &TargetId, sysroot: &Path, folder: &P
 }
 
 /// From `@fatbin_signature_name = constant [42 x i8] c"text"`.
-fn signature_in(line: &str) -> Option<(String, Signature)> {
+fn entry_point_in(line: &str) -> Option<EntryPoint> {
     let (name, rest) = line.strip_prefix('@')?.strip_prefix(Signature::PREFIX)?.split_once(' ')?;
-    Some((name.to_owned(), Signature::parse(rest.split('"').nth(1)?.as_bytes())?))
+    Some(EntryPoint { name: name.to_owned(), signature: Signature::parse(rest.split('"').nth(1)?.as_bytes())? })
 }
 
 /// rustc's dependency file ends with a rule of the form `source:` for each.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fatbin_format::{TargetId, Vendor};
+use fatbin_format::TargetId;
 use rayon::prelude::*;
 use xshell::{Shell, cmd};
 
@@ -24,11 +24,6 @@ pub fn cache_folder() -> Result<PathBuf> {
     let user_cache = || folder("XDG_CACHE_HOME").or(std::env::home_dir().map(|home| home.join(".cache")));
     let cache = folder("FATBIN_CACHE_DIR").or_else(|| Some(user_cache()?.join("fatbin")));
     Ok(std::path::absolute(cache.context("there is no home folder for the cache: set FATBIN_CACHE_DIR")?)?)
-}
-
-/// The processor that a vendor's shared builds name. They hold no code for it.
-pub fn shared_processor(vendor: Vendor) -> TargetId {
-    TargetId::bare(if vendor == Vendor::Amd { "gfx900" } else { "sm_70" }).expect("a well-formed name")
 }
 
 pub fn ensure_all(project: &Project, processors: BTreeSet<TargetId>) -> Result<BTreeMap<TargetId, PathBuf>> {

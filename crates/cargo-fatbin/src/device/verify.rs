@@ -2,23 +2,23 @@
 
 use std::collections::HashMap;
 
-use fatbin_format::Signature;
 use fatbin_format::code_object::{CodeObject, DESCRIBE_PANIC, Kernel};
 
 use super::Object;
+use super::entry::EntryPoint;
 use crate::config::Target;
 use crate::output::join;
 
 const COMPILER_FAULT: &str = "this Rust does not build what fatbin expects: update fatbin, or remove this target";
 
-pub fn verify(bytes: Vec<u8>, target: &Target, kernels: &[(&String, &Signature)]) -> Result<Object, String> {
+pub fn verify(bytes: Vec<u8>, target: &Target, kernels: &[EntryPoint]) -> Result<Object, String> {
     let parsed =
         CodeObject::parse(&bytes).map_err(|error| format!("its object is unusable: {error}; {COMPILER_FAULT}"))?;
     check(&parsed, target, kernels)?;
     Ok(Object { bytes, parsed })
 }
 
-fn check(object: &CodeObject, target: &Target, kernels: &[(&String, &Signature)]) -> Result<(), String> {
+fn check(object: &CodeObject, target: &Target, kernels: &[EntryPoint]) -> Result<(), String> {
     let (found, wanted) = (&object.header, &target.header);
     if found != wanted {
         return Err(format!(
@@ -33,7 +33,7 @@ fn check(object: &CodeObject, target: &Target, kernels: &[(&String, &Signature)]
     let by_name: HashMap<&str, &Kernel> = object.kernels.iter().map(|kernel| (kernel.name.as_str(), kernel)).collect();
     let find = |name: &str| by_name.get(name).ok_or_else(|| format!("its object lacks `{name}`; {COMPILER_FAULT}"));
     find(DESCRIBE_PANIC)?;
-    kernels.iter().try_for_each(|&(name, signature)| {
+    kernels.iter().try_for_each(|EntryPoint { name, signature }| {
         let kernel = find(name)?;
         if !kernel.takes(signature) || object.signatures.get(name) != Some(signature) {
             return Err(format!("its arguments or its block size are not as the host passes them; {COMPILER_FAULT}"));
@@ -68,6 +68,7 @@ fn check_kernel(kernel: &Kernel, target: &Target) -> Result<(), String> {
 
 #[cfg(test)]
 mod tests {
+    use fatbin_format::Signature;
     use fatbin_format::code_object::{Argument, Format, Header};
 
     use super::*;
@@ -93,7 +94,8 @@ mod tests {
             signatures: [(name.clone(), signature.clone())].into(),
             undefined_symbols: Vec::new(),
         };
-        assert_eq!(check(&good, &target, &[(&name, &signature)]), Ok(()));
+        let expected_kernels = [EntryPoint { name, signature }];
+        assert_eq!(check(&good, &target, &expected_kernels), Ok(()));
 
         type Spoil = fn(&mut CodeObject);
         let faults: [(Spoil, &str); 12] = [
@@ -113,7 +115,7 @@ mod tests {
         for (spoil, expected) in faults {
             let mut object = good.clone();
             spoil(&mut object);
-            let message = check(&object, &target, &[(&name, &signature)]).unwrap_err();
+            let message = check(&object, &target, &expected_kernels).unwrap_err();
             assert!(message.contains(expected), "{message}");
         }
     }

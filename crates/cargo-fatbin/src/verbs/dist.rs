@@ -54,7 +54,7 @@ pub fn write(options: &Options, out: Option<&Path>) -> Result<Written> {
         outputs.iter().map(|output| format!("{}  {}\n", sha256(output.bytes), output.name)).collect();
     outputs.push(Output::new(CHECKSUMS, checksums.as_bytes()));
 
-    let out = out.map_or(config.root.join("dist"), Path::to_owned);
+    let out = out.map_or(config.paths.root.join("dist"), Path::to_owned);
     publish(&out, &outputs, |json| Some(Manifest::files_in(json)?.into_iter().chain([CHECKSUMS.into()]).collect()))?;
     Ok(Written { executable: out.join(&host.name), manifest })
 }

@@ -2,12 +2,15 @@ use std::fmt;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use fatbin::__private::{Candidate, DriverReport, candidates};
+use fatbin::DeviceSpec;
+use fatbin_format::code_object::Header;
 use serde::Serialize;
 
-use crate::config::Selection;
-use crate::coverage::Verdict;
+use crate::config::{Config, Selection};
 use crate::output::Style;
 use crate::toolchain::Toolchain;
+use crate::verdict::Verdict;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -18,12 +21,12 @@ pub struct Arguments {
 }
 
 #[derive(Serialize)]
-struct Diagnosis<Driver> {
+struct Diagnosis {
     fatbin: &'static str,
     can_build: bool,
     toolchain: Option<Toolchain>,
     checks: Vec<Check>,
-    drivers: Vec<Driver>,
+    drivers: Vec<DriverReport>,
     devices: Vec<Gpu>,
 }
 
@@ -43,6 +46,16 @@ struct Gpu {
     verdict: Option<Verdict>,
 }
 
+impl Gpu {
+    fn new(gpu: &Candidate, targets: &[Header]) -> Self {
+        let (description, verdict) = match gpu.target() {
+            Ok(target) => (gpu.description(), Some(Verdict::new(target, gpu.runtime, targets))),
+            Err(why) => (format!("{}: {why}", gpu.description()), None),
+        };
+        Self { id: gpu.id(), description, verdict }
+    }
+}
+
 pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
     let mut checks = Vec::new();
     let mut check = |name, outcome: Result<String>| {
@@ -57,19 +70,13 @@ pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
     }
     check("cache", crate::device::cache_folder().map(|folder| folder.display().to_string()));
     let config = selection.is_in_project().then(|| selection.read()?.check(toolchain.as_ref()));
-    let headers: Vec<_> =
-        config.iter().flatten().flat_map(|config| &config.targets).map(|target| target.header.clone()).collect();
+    let headers: Vec<_> = config.iter().flatten().flat_map(Config::headers).collect();
     check(
         "targets",
         config.map_or(Ok("no targets.toml here".into()), |config| config.map(|_| format!("{} listed", headers.len()))),
     );
 
-    let machine = fatbin::Report::new(&fatbin::Kernels::none())?;
-    let devices = machine.gpus().map(|gpu| Gpu {
-        id: gpu.id.into(),
-        description: gpu.description,
-        verdict: gpu.target.map(|target| Verdict::new(target, gpu.runtime, &headers)),
-    });
+    let devices = candidates(DeviceSpec::Gpu)?.iter().map(|gpu| Gpu::new(gpu, &headers)).collect();
     let can_build = checks.iter().all(|check| check.ok);
     let fatbin = env!("CARGO_PKG_VERSION");
     style.print(&Diagnosis {
@@ -77,8 +84,8 @@ pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
         can_build,
         toolchain,
         checks,
-        drivers: machine.drivers().collect(),
-        devices: devices.collect(),
+        drivers: DriverReport::all(DeviceSpec::Gpu),
+        devices,
     })?;
     Ok(super::exit_code(can_build))
 }
@@ -101,7 +108,7 @@ fn linker(toolchain: &Toolchain) -> Result<String> {
     found.map(|_| "installed".into()).context("missing, and AMD targets need it: install Rust with rustup")
 }
 
-impl<Driver: fmt::Display> fmt::Display for Diagnosis<Driver> {
+impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "fatbin {}: this machine {} build", self.fatbin, if self.can_build { "can" } else { "cannot" })?;
         for Check { name, ok, detail } in &self.checks {

@@ -21,9 +21,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (config, project) = Project::open(&arguments.options)?;
-    let headers: Vec<_> = config.targets.iter().map(|target| target.header.clone()).collect();
-    let machine = fatbin::Report::new(&fatbin::Kernels::none())?;
-    let rankings: Vec<_> = machine.gpus().filter_map(|gpu| Some(rank(gpu.target?, gpu.runtime, &headers))).collect();
+    let headers = config.headers();
+    let gpus = fatbin::__private::candidates(fatbin::DeviceSpec::Gpu)?;
+    let rankings: Vec<_> =
+        gpus.iter().filter_map(|gpu| Some(rank(gpu.target().ok()?, gpu.runtime, &headers))).collect();
     let is_best =
         |index: usize| rankings.iter().any(|ranking| ranking.candidates.first().is_some_and(|best| best.0 == index));
     let targets: Vec<_> =

@@ -8,8 +8,9 @@ use fatbin_format::{TargetId, Vendor, Version};
 use serde::Serialize;
 
 use crate::config::{Selection, Target};
-use crate::coverage::{Gpu, Verdict, find_device, known_gpus};
+use crate::gpus::{Gpu, find_device, known_gpus};
 use crate::output::{Style, join, table};
+use crate::verdict::Verdict;
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -30,15 +31,15 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let Arguments { all, device, runtime, selection, style } = arguments;
-    let targets = selection.read()?.check(None)?.targets;
-    let headers: Vec<_> = targets.iter().map(|target| target.header.clone()).collect();
+    let config = selection.read()?.check(None)?;
+    let headers = config.headers();
     let verdict =
         |device: &TargetId| Verdict::new(device, runtime.filter(|_| device.vendor() == Vendor::Amd), &headers);
 
     if let Some(device) = device {
         let verdict = verdict(&find_device(&device)?);
         style.print(&verdict)?;
-        return Ok(super::exit_code(verdict.selected.is_some()));
+        return Ok(super::exit_code(verdict.selected().is_some()));
     }
     if all || runtime.is_some() {
         let processors = known_gpus().map(|gpu| Coverage::new(gpu, verdict));
@@ -46,7 +47,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
             processors.filter(|gpu| all || (!gpu.covered && gpu.gpu.processor.vendor() == Vendor::Amd)).collect();
         style.print(&Processors { runtime, processors })?;
     } else {
-        style.print(&Targets { targets: targets.iter().map(Listed::new).collect() })?;
+        style.print(&Targets { targets: config.targets.iter().map(Listed::new).collect() })?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -108,7 +109,7 @@ impl Coverage {
     fn new(gpu: Gpu, verdict: impl Fn(&TargetId) -> Verdict) -> Self {
         let (mut targets, mut uncovered_variants) = (BTreeSet::new(), Vec::new());
         for variant in gpu.variants() {
-            match verdict(&variant).selected {
+            match verdict(&variant).selected().cloned() {
                 Some(target) => drop(targets.insert(target)),
                 None => uncovered_variants.push(variant),
             }

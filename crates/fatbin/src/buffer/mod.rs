@@ -8,7 +8,7 @@ use std::mem::MaybeUninit;
 pub(crate) use allocation::Allocation;
 use fatbin_device::__private::{Access, Storage};
 
-use crate::backend::{Address, Queue};
+use crate::backend::{Address, Contents, Queue};
 use crate::{Device, Error, Plain, Result};
 
 /// Memory on one [`Device`], freed when it is dropped. Its copies run on the default stream.
@@ -20,7 +20,19 @@ pub struct Buffer<T> {
 
 impl<T: Plain> Buffer<T> {
     pub(crate) fn zeroed(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { allocation: Allocation::zeroed::<T>(device, len)?, len, elements: PhantomData })
+        Ok(Self { allocation: Allocation::new::<T>(device, len, Contents::Zeros)?, len, elements: PhantomData })
+    }
+
+    pub(crate) fn uploaded(device: &Device, values: &[T]) -> Result<Self> {
+        Self::filled(device, values.len(), |buffer| buffer.write(0, values))
+    }
+
+    /// `fill` must write every element, since nothing else sets them.
+    fn filled(device: &Device, len: usize, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
+        let mut buffer =
+            Self { allocation: Allocation::new::<T>(device, len, Contents::Unset)?, len, elements: PhantomData };
+        fill(&mut buffer)?;
+        Ok(buffer)
     }
 
     /// The number of elements.
@@ -102,9 +114,7 @@ impl<T: Plain> Buffer<T> {
 
     /// A copy on `device`, which may be this buffer's own.
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
-        let mut copy = device.zeroed(self.len)?;
-        copy.copy_from(0, self)?;
-        Ok(copy)
+        Self::filled(device, self.len, |copy| copy.copy_from(0, self))
     }
 
     /// The device address, for other GPU libraries.

@@ -1,12 +1,14 @@
 //! From a [`DeviceSpec`] to a device: each object that fits a GPU, then the next GPU, then the CPU.
 
 mod candidate;
+mod driver_report;
 mod report;
+mod signatures;
 mod spec;
 
-use candidate::Candidate;
+pub use candidate::Candidate;
+pub use driver_report::DriverReport;
 use fatbin_format::Vendor;
-use report::DriverReport;
 pub use report::Report;
 pub use spec::DeviceSpec;
 
@@ -41,7 +43,7 @@ fn open_gpu(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
         match candidate.open(objects) {
             (Some(device), _) => return Ok(device),
             (None, outcome) => {
-                reasons.push(format!("{} {}: {}", candidate.id(), candidate.label(), outcome.phrases().join("; ")))
+                reasons.push(format!("{} {} {}", candidate.id(), candidate.label(), outcome.phrases().join("; ")))
             }
         }
     }
@@ -50,7 +52,7 @@ fn open_gpu(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
         let embedded: Vec<_> = objects.headers.iter().map(|header| header.target.to_string()).collect();
         reasons.push(format!("embedded: {}", embedded.join(" ")));
     }
-    let drivers = spec.vendors().iter().map(|&vendor| DriverReport::of(vendor));
+    let drivers = DriverReport::all(spec).into_iter();
     reasons.extend(drivers.filter(|driver| found_none || driver.needs_attention()).map(|driver| driver.summary()));
     let verdict = if matches!(spec, DeviceSpec::Auto | DeviceSpec::Gpu) {
         "no GPU can be used".into()
@@ -68,18 +70,18 @@ fn installation(vendor: Vendor) -> &'static Installation {
 }
 
 /// The GPUs that `spec` allows, the best first.
-fn candidates(spec: DeviceSpec) -> Result<Vec<Candidate>> {
+pub fn candidates(spec: DeviceSpec) -> Result<Vec<Candidate>> {
     let mut candidates = Vec::new();
     for installation in spec.vendors().iter().map(|&vendor| installation(vendor)) {
         let Some(driver) = installation.driver.as_deref() else { continue };
-        let gpus = installation.gpus.iter().enumerate();
+        let gpus = (0..).zip(&installation.gpus);
         candidates.extend(gpus.map(|(ordinal, gpu)| Candidate { driver, runtime: installation.version, ordinal, gpu }));
     }
     // Reported memory says nothing here: an APU reports the machine's.
     candidates.sort_by_key(Candidate::is_integrated);
     match spec {
         DeviceSpec::Hip(Some(ordinal)) | DeviceSpec::Cuda(Some(ordinal)) => {
-            candidates.retain(|gpu| gpu.ordinal == ordinal)
+            candidates.retain(|gpu| gpu.ordinal as usize == ordinal)
         }
         DeviceSpec::LocalRank => {
             let peers = candidates.chunk_by(|a, b| a.is_integrated() == b.is_integrated()).next().unwrap_or_default();

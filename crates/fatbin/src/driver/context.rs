@@ -3,7 +3,7 @@
 use std::ffi::c_int;
 use std::sync::Arc;
 
-use super::{Api, Driver, Handle, Status, backend_name};
+use super::{Api, Driver, Handle, Status};
 use crate::Result;
 
 pub struct Context {
@@ -15,10 +15,6 @@ pub struct Context {
 impl Context {
     pub fn attach(driver: &'static dyn Driver, ordinal: c_int) -> Result<Arc<Self>> {
         Ok(Arc::new(Self { driver, ordinal, handle: driver.attach(ordinal)? }))
-    }
-
-    pub fn id(&self) -> String {
-        format!("{}:{}", backend_name(self.driver.vendor()), self.ordinal)
     }
 
     /// Makes a checked call with this device current. Anything may have changed that since the last call.

@@ -1,11 +1,13 @@
 //! A GPU behind HIP or CUDA. The two drivers differ so little that `hip` and `cuda` hold only the differences.
 //!
 //! From the bottom up: raw calls (`api`), checked calls ([`Driver::check`]), and owners (`context`,
-//! `module`, `queue`).
+//! `module`, `queue`, `event`).
 
 mod api;
 mod context;
+mod event;
 mod module;
+mod panics;
 mod queue;
 mod search;
 mod staging;
@@ -67,6 +69,11 @@ pub trait Driver: Send + Sync {
     unsafe fn detach(&self, ordinal: c_int);
 
     fn raw(&self, ordinal: c_int, device: Handle) -> RawDevice;
+
+    /// Such as `hip:0`.
+    fn device_id(&self, ordinal: c_int) -> String {
+        format!("{}:{ordinal}", backend_name(self.vendor()))
+    }
 
     fn check(&self, Status { code, call }: Status) -> Result<()> {
         if code == 0 {

@@ -10,9 +10,10 @@ use fatbin_format::Signature;
 use fatbin_format::code_object::{CodeObject, DESCRIBE_PANIC};
 
 use super::context::Owned;
+use super::panics::Panics;
 use super::queue::GpuQueue;
 use super::{Api, Context, Handle, OUT_OF_MEMORY, text_of};
-use crate::backend::{Address, Backend, Queue};
+use crate::backend::{Address, Backend, Contents, Queue};
 use crate::{Error, RawDevice, Result};
 
 pub struct Module {
@@ -32,9 +33,7 @@ pub(super) struct State {
     /// The panic handler cannot tell which kernel it is in, but it can read the launch's shared memory size.
     /// So each kernel gets a size of its own, a few bytes above its need.
     badges: HashMap<u32, &'static str>,
-    pub streams: Vec<Handle>,
-    pub panics: u64,
-    pub last_panic: Option<Error>,
+    pub panics: Panics,
 }
 
 #[derive(Clone, Copy)]
@@ -106,21 +105,20 @@ impl Module {
                 api.download(std::ptr::from_mut(record).cast(), self.panic_record, size_of::<PanicRecord>())
             })
         };
-        // SAFETY: `state.streams` holds live streams, the caller's among them.
+        // SAFETY: `state` lists live streams, the caller's among them.
         let wait = |stream| context.call(|api| unsafe { api.wait_for_stream(stream) });
 
         download(&mut record)?;
         if record.location.get_mut().is_null() {
             return Ok(());
         }
-        state.streams.iter().copied().try_for_each(wait)?;
+        state.panics.streams().try_for_each(wait)?;
         let (describe, none) = (self.look_up(DESCRIBE_PANIC)?, std::ptr::null_mut());
         // SAFETY: that kernel takes no arguments, and nothing else is running.
         context.call(|api| unsafe { api.launch(describe, 1, 1, 1, 1, 1, 1, 0, stream, none, none) })?;
         wait(stream)?;
         download(&mut record)?;
-        state.panics += 1;
-        state.last_panic = Some(Error::KernelPanic {
+        state.panics.note_panic(Error::KernelPanic {
             kernel: state.badges.get(&record.badge).copied().unwrap_or("?"),
             file: text_of(&record.file),
             line: record.line,
@@ -134,17 +132,19 @@ impl Module {
 }
 
 impl Backend for Module {
-    fn allocate(&self, layout: Layout, queue: &dyn Queue) -> Result<Address> {
-        let bytes = layout.size();
+    fn allocate(&self, layout: Layout, contents: Contents, queue: &dyn Queue) -> Result<Address> {
+        let (context, bytes) = (self.context(), layout.size());
         // SAFETY: the call writes one address.
-        let address = match self.context().get(|api, address| unsafe { api.allocate(address, bytes) }) {
+        let address = match context.get(|api, address| unsafe { api.allocate(address, bytes) }) {
             Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => {
-                Err(Error::OutOfMemory { device: self.context().id(), bytes })
+                Err(Error::OutOfMemory { device: context.driver.device_id(context.ordinal), bytes })
             }
             other => other,
         }?;
-        // SAFETY: the range is the new allocation, which nothing uses once zeroing it has failed.
-        unsafe { queue.zero(address, bytes).inspect_err(|_| self.free(address, layout))? };
+        if contents == Contents::Zeros {
+            // SAFETY: the range is the new allocation, which nothing uses once zeroing it has failed.
+            unsafe { queue.zero(address, bytes).inspect_err(|_| self.free(address, layout))? };
+        }
         Ok(address)
     }
 

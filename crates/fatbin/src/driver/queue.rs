@@ -1,16 +1,16 @@
-//! A GPU stream and its events.
+//! A GPU stream.
 
 use std::any::Any;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::{Arc, Mutex};
-use std::time::Duration;
 
 use fatbin_device::__private::Packed;
 
 use super::context::Owned;
-use super::staging::Staging;
-use super::{Api, Context, Module, Status};
+use super::event::GpuEvent;
+use super::staging::{MAX_ZEROS, Staging};
+use super::{Api, Module, Status};
 use crate::backend::{Address, Moment, Queue};
 use crate::launch::Plan;
 use crate::{Result, lock};
@@ -20,19 +20,8 @@ const NON_BLOCKING: u32 = 1;
 
 pub struct GpuQueue {
     staging: Mutex<Staging>,
-    /// Locked after the module's state, if both are.
-    launches: Mutex<Launches>,
     stream: Owned,
     module: Arc<Module>,
-}
-
-#[derive(Default)]
-struct Launches {
-    started: u64,
-    /// How many of them are known not to have panicked, or have had that reported.
-    checked: u64,
-    /// How many panics the module had seen when the oldest unchecked launch began.
-    panics_before: u64,
 }
 
 impl GpuQueue {
@@ -41,8 +30,8 @@ impl GpuQueue {
         let stream = module
             .context()
             .own(Api::destroy_stream, |api, stream| unsafe { api.create_stream(stream, NON_BLOCKING) })?;
-        lock(&module.state).streams.push(stream.handle);
-        Ok(Self { staging: Mutex::default(), launches: Mutex::default(), stream, module })
+        lock(&module.state).panics.add_stream(stream.handle);
+        Ok(Self { staging: Mutex::default(), stream, module })
     }
 
     /// Drivers differ on whether an empty copy is an error.
@@ -55,19 +44,18 @@ impl Drop for GpuQueue {
     fn drop(&mut self) {
         // Also clears a panic that nobody waited for, which another stream would be blamed for.
         let _ = self.wait();
-        lock(&self.module.state).streams.retain(|&stream| stream != self.stream.handle);
+        lock(&self.module.state).panics.remove_stream(self.stream.handle);
     }
 }
 
 impl Queue for GpuQueue {
     unsafe fn zero(&self, address: Address, bytes: usize) -> Result<()> {
-        // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. Small buffers do without.
-        static ZEROS: [u8; 64 << 10] = [0; _];
         // SAFETY: the caller's promise.
         unsafe {
-            match ZEROS.get(..bytes) {
-                Some(zeros) => self.write(address, zeros.as_ptr(), bytes),
-                None => self.stream.context.call(|api| api.fill(address, 0, bytes, self.stream.handle)),
+            match bytes {
+                // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. These do without.
+                1..=MAX_ZEROS => lock(&self.staging).upload_zeros(&self.stream, address, bytes),
+                _ => self.unless_empty(bytes, |api| api.fill(address, 0, bytes, self.stream.handle)),
             }
         }
     }
@@ -104,11 +92,7 @@ impl Queue for GpuQueue {
         let context = &self.stream.context;
         let mut state = lock(&self.module.state);
         let function = self.module.function(&mut state, call.kernel)?;
-        let mut launches = lock(&self.launches);
-        if launches.checked == launches.started {
-            launches.panics_before = state.panics;
-        }
-        launches.started += 1;
+        state.panics.note_launch(self.stream.handle);
 
         plan.for_each_part(|geometry, [x, y, z]| {
             let [size_x, size_y, size_z] = geometry.block_size;
@@ -142,18 +126,15 @@ impl Queue for GpuQueue {
     }
 
     fn wait(&self) -> Result<()> {
-        let started = lock(&self.launches).started;
+        let stream = self.stream.handle;
+        let started = lock(&self.module.state).panics.started(stream);
         self.drain()?;
         let mut state = lock(&self.module.state);
-        let mut launches = lock(&self.launches);
-        if launches.checked >= started {
+        if state.panics.has_checked(stream, started) {
             return Ok(());
         }
         self.module.collect_panic(&mut state, self)?;
-        launches.checked = started;
-        // One record serves all streams, so a panic fails every stream that had launches out.
-        let panics_before = std::mem::replace(&mut launches.panics_before, state.panics);
-        state.last_panic.clone().filter(|_| state.panics > panics_before).map_or(Ok(()), Err)
+        state.panics.check(stream, started)
     }
 
     fn drain(&self) -> Result<()> {
@@ -169,36 +150,5 @@ impl Queue for GpuQueue {
 
     fn raw(&self) -> *mut c_void {
         ptr::with_exposed_provenance_mut(self.stream.handle)
-    }
-}
-
-pub struct GpuEvent(Owned);
-
-impl GpuEvent {
-    pub fn new(context: &Arc<Context>) -> Result<Self> {
-        // SAFETY: the call writes one handle.
-        context.own(Api::destroy_event, |api, event| unsafe { api.create_event(event, 0) }).map(Self)
-    }
-
-    pub fn record(&self, stream: &Owned) -> Result<()> {
-        // SAFETY: both handles are live.
-        self.0.context.call(|api| unsafe { api.record_event(self.0.handle, stream.handle) })
-    }
-
-    pub fn wait(&self) -> Result<()> {
-        // SAFETY: the handle is live.
-        self.0.context.call(|api| unsafe { api.wait_for_event(self.0.handle) })
-    }
-}
-
-impl Moment for GpuEvent {
-    fn since(&self, earlier: &dyn Moment) -> Result<Duration> {
-        let earlier: &Self = (earlier as &dyn Any).downcast_ref().expect("an event of the same device");
-        earlier.wait()?;
-        self.wait()?;
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are live and have happened.
-        self.0.context.call(|api| unsafe { api.elapsed(&mut milliseconds, earlier.0.handle, self.0.handle) })?;
-        Ok(Duration::try_from_secs_f32(milliseconds / 1000.0).unwrap_or_default())
     }
 }

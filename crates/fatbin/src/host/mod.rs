@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use fatbin_device::__private::Packed;
 use rayon::prelude::*;
 
-use crate::backend::{Address, Backend, Moment, Queue};
+use crate::backend::{Address, Backend, Contents, Moment, Queue};
 use crate::device::Identity;
 use crate::launch::Plan;
 use crate::{Device, Error, RawDevice, Result};
@@ -31,9 +31,10 @@ pub fn open(instead_of_gpu: Option<String>) -> Result<Device> {
 }
 
 impl Backend for Cpu {
-    fn allocate(&self, layout: Layout, _: &dyn Queue) -> Result<Address> {
+    fn allocate(&self, layout: Layout, contents: Contents, _: &dyn Queue) -> Result<Address> {
+        let allocate = if contents == Contents::Zeros { alloc::alloc_zeroed } else { alloc::alloc };
         // SAFETY: the size is not zero.
-        match unsafe { alloc::alloc_zeroed(layout) }.expose_provenance() {
+        match unsafe { allocate(layout) }.expose_provenance() {
             0 => Err(Error::OutOfMemory { device: "cpu".into(), bytes: layout.size() }),
             address => Ok(address),
         }

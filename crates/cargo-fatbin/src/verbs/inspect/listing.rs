@@ -6,7 +6,7 @@ use fatbin_format::TargetId;
 use fatbin_format::code_object::{CodeObject, Error, Format, Header, Kernel};
 use serde::Serialize;
 
-use crate::coverage::known_gpus;
+use crate::gpus::known_gpus;
 use crate::output::join;
 
 #[derive(Serialize)]

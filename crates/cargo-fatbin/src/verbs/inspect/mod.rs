@@ -9,9 +9,10 @@ use fatbin_format::bundle::{self, Bundle};
 use fatbin_format::code_object::{self, CodeObject, Header};
 use listing::{BundleListing, Entry, Listing};
 
-use crate::coverage::{Verdict, find_device};
+use crate::gpus::find_device;
 use crate::output::{Style, note};
-use crate::{files, host};
+use crate::verdict::Verdict;
+use crate::{executable, files};
 
 const MAX_FILE_MIB: u64 = 4096;
 /// Of all the bundles of one file together.
@@ -58,9 +59,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     // A program loads all its bundles, so the one that fares worst decides.
     let verdicts = bundles.iter().map(|bundle| Verdict::new(&device, None, &bundle.headers()));
     let verdict =
-        verdicts.min_by_key(|verdict| verdict.selected.is_some()).unwrap_or_else(|| Verdict::new(&device, None, &[]));
+        verdicts.min_by_key(|verdict| verdict.selected().is_some()).unwrap_or_else(|| Verdict::new(&device, None, &[]));
     arguments.style.print(&verdict)?;
-    Ok(super::exit_code(verdict.selected.is_some()))
+    Ok(super::exit_code(verdict.selected().is_some()))
 }
 
 /// The entry's ID, if it is in a bundle, and its payload.
@@ -68,7 +69,7 @@ type Object<'a> = (Option<&'a str>, &'a [u8]);
 
 /// Unpacks one bundle at a time. A bare object counts as a bundle of one.
 fn each_bundle(file: &[u8], mut visit: impl FnMut(Option<u16>, &[Object]) -> Result<()>) -> Result<()> {
-    let bundles = match (bundle::is_bundle(file), host::bundle_section(file), Header::parse(file)) {
+    let bundles = match (bundle::is_bundle(file), executable::bundle_section(file), Header::parse(file)) {
         (true, ..) => file,
         (_, Some(section), _) => section,
         (.., Err(code_object::Error::Unrecognised)) if file.starts_with(b"\x7fELF") => {

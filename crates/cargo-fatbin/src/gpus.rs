@@ -1,12 +1,10 @@
-//! Which GPUs a list of targets serves. It asks the same ranking that programs use at run time.
-
-use std::fmt;
+//! The real GPUs that fatbin knows, by processor and by product name.
 
 use anyhow::{Result, bail};
 use fatbin_format::code_object::Header;
 use fatbin_format::processor::{AMD, Kind, NVIDIA};
-use fatbin_format::rank::{self, Fit};
-use fatbin_format::{Feature, TargetId, Version};
+use fatbin_format::rank::rank;
+use fatbin_format::{Feature, TargetId};
 use serde::Serialize;
 
 use crate::output::join;
@@ -42,9 +40,7 @@ impl Gpu {
 
     /// Whether `object` runs on some variant of it.
     pub fn runs(&self, object: &Header) -> bool {
-        self.variants()
-            .iter()
-            .any(|variant| Verdict::new(variant, None, std::slice::from_ref(object)).selected.is_some())
+        self.variants().iter().any(|variant| !rank(variant, None, std::slice::from_ref(object)).candidates.is_empty())
     }
 }
 
@@ -84,54 +80,4 @@ fn product_words(name: &str) -> Vec<String> {
         .map(String::from_iter)
         .filter(|word| !BRANDS.contains(&word.as_str()))
         .collect()
-}
-
-/// What one device would get, and why.
-#[derive(Serialize)]
-pub struct Verdict {
-    device: TargetId,
-    pub selected: Option<TargetId>,
-    reason: String,
-    /// Generics that the driver is offered for a processor that our table lacks.
-    last_resort: Vec<TargetId>,
-    refused: Vec<Refused>,
-    add_to_targets: Option<String>,
-}
-
-#[derive(Serialize)]
-struct Refused {
-    target: TargetId,
-    reason: String,
-}
-
-impl Verdict {
-    pub fn new(device: &TargetId, runtime: Option<Version>, objects: &[Header]) -> Self {
-        let ranking = rank::rank(device, runtime, objects);
-        let target = |index: usize| objects[index].target.clone();
-        let (guesses, sure): (Vec<_>, Vec<_>) = ranking.candidates.into_iter().partition(|&(_, fit)| fit == Fit::Guess);
-        Self {
-            device: device.clone(),
-            selected: sure.first().map(|&(index, _)| target(index)),
-            reason: sure.first().map_or("no target is known to run on it".into(), |(_, fit)| fit.to_string()),
-            last_resort: guesses.into_iter().map(|(index, _)| target(index)).collect(),
-            refused: ranking
-                .near_misses
-                .iter()
-                .map(|(index, why)| Refused { target: target(*index), reason: why.to_string() })
-                .collect(),
-            add_to_targets: rank::entry_to_add(device, runtime, objects).filter(|_| sure.is_empty()),
-        }
-    }
-}
-
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let selected = self.selected.as_ref().map_or("nothing".into(), TargetId::to_string);
-        writeln!(f, "{} gets {selected}: {}", self.device, self.reason)?;
-        self.last_resort.iter().try_for_each(|guess| writeln!(f, "  {guess} is tried last: {}", Fit::Guess))?;
-        self.refused
-            .iter()
-            .try_for_each(|Refused { target, reason }| writeln!(f, "  {target} is refused: {reason}"))?;
-        self.add_to_targets.iter().try_for_each(|line| writeln!(f, "  add to targets.toml: {line}"))
-    }
 }

@@ -1,47 +1,15 @@
 //! The declarations and calls of a PTX module. The rest is left to the driver, which compiles it.
 
-use std::collections::{HashMap, HashSet};
+mod calls;
+mod words;
+
+use std::collections::HashSet;
+
+use calls::{Calls, with_unbounded_stack};
+use words::words;
 
 use super::{Argument, CodeObject, Error, Format, Header, Kernel, corrupt};
 use crate::{Signature, TargetId, Vendor};
-
-/// Words, strings and punctuation, without comments.
-struct Tokens<'a>(&'a [u8]);
-
-impl<'a> Iterator for Tokens<'a> {
-    type Item = &'a [u8];
-
-    fn next(&mut self) -> Option<&'a [u8]> {
-        let is_punctuation = |byte: &u8| b"(){}[],;=/\"".contains(byte);
-        loop {
-            let rest = self.0.trim_ascii_start();
-            let through = |end: &[u8], from: usize| {
-                rest[from..]
-                    .windows(end.len())
-                    .position(|window| window == end)
-                    .map_or(rest.len(), |at| from + at + end.len())
-            };
-            let (len, is_comment) = match rest {
-                [] => return None,
-                [b'/', b'/', ..] => (through(b"\n", 2), true),
-                [b'/', b'*', ..] => (through(b"*/", 2), true),
-                [b'"', ..] => (through(b"\"", 1), false),
-                [first, ..] if is_punctuation(first) => (1, false),
-                _ => {
-                    (rest.iter().take_while(|byte| !byte.is_ascii_whitespace() && !is_punctuation(byte)).count(), false)
-                }
-            };
-            self.0 = &rest[len..];
-            if !is_comment {
-                return Some(&rest[..len]);
-            }
-        }
-    }
-}
-
-fn words(bytes: &[u8]) -> impl Iterator<Item = &str> {
-    Tokens(bytes).map(|token| str::from_utf8(token).unwrap_or("?"))
-}
 
 pub fn header(bytes: &[u8]) -> Result<Header, Error> {
     let [".version", version, ".target", target] = words(bytes).take(4).collect::<Vec<_>>()[..] else {
@@ -93,30 +61,6 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
         kernel.uses_dynamic_stack = unbounded.contains_key(kernel.name.as_str());
     }
     Ok(object)
-}
-
-/// What each function calls. A call through a pointer names a register, such as `%rd4`.
-type Calls<'a> = HashMap<&'a str, HashSet<&'a str>>;
-
-/// The functions that are left when all whose calls come to an end have been struck off.
-fn with_unbounded_stack(mut calls: Calls) -> Calls {
-    let defined: HashSet<&str> = calls.keys().copied().collect();
-    let mut callers: HashMap<&str, Vec<&str>> = HashMap::new();
-    for (caller, callees) in &mut calls {
-        callees.retain(|callee| defined.contains(callee) || callee.starts_with('%'));
-        callees.iter().for_each(|callee| callers.entry(callee).or_default().push(caller));
-    }
-    let mut bounded: Vec<&str> =
-        calls.iter().filter(|(_, callees)| callees.is_empty()).map(|(name, _)| *name).collect();
-    while let Some(function) = bounded.pop() {
-        calls.remove(function);
-        for caller in callers.remove(function).unwrap_or_default() {
-            if calls.get_mut(caller).is_some_and(|callees| callees.remove(function) && callees.is_empty()) {
-                bounded.push(caller);
-            }
-        }
-    }
-    calls
 }
 
 fn next<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<&'a str, Error> {

@@ -1,0 +1,28 @@
+//! Keeps this machine's paths out of what is built.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::toolchain::Toolchain;
+
+/// rustc's flags for a workspace, fatbin's own folder in it, and the folder and name of each path dependency.
+pub fn flags<'a>(
+    workspace: &Path,
+    work: &Path,
+    crates: impl Iterator<Item = (&'a Path, &'a str)>,
+    toolchain: &Toolchain,
+) -> Result<Vec<String>> {
+    let cargo_home = home::cargo_home()?;
+    // Of the prefixes that match a path, rustc takes the last.
+    let mut prefixes = vec![(workspace.to_owned(), ""), (cargo_home.clone(), "/cargo")];
+    // The folder of a registry is named after its address, which a mirror changes.
+    let registries = std::fs::read_dir(cargo_home.join("registry/src")).into_iter().flatten().flatten();
+    prefixes.extend(registries.map(|registry| (registry.path(), "/registry")).collect::<BTreeSet<_>>());
+    let outside = crates.filter(|(folder, _)| !folder.starts_with(workspace));
+    prefixes.extend(outside.map(|(folder, name)| (folder.to_owned(), name)));
+    prefixes.push((work.to_owned(), "target"));
+    let flags = prefixes.iter().map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
+    Ok(flags.chain([toolchain.remap_rust_src()]).collect())
+}

@@ -1,0 +1,108 @@
+//! The kernels, as the object's MessagePack note lists them.
+
+use object::LittleEndian as LE;
+use object::read::elf::{FileHeader, ProgramHeader};
+use serde::Deserialize;
+
+use super::Elf;
+use super::image::{Image, Symbols};
+use crate::code_object::{Argument, Error, Kernel, corrupt};
+
+const NT_AMDGPU_METADATA: u32 = 32;
+const DESCRIPTOR_BYTES: usize = 64;
+
+pub fn kernels(elf: &Elf, bytes: &[u8], symbols: &Symbols, image: &Image) -> Result<Vec<Kernel>, Error> {
+    let metadata: Metadata = rmp_serde::from_slice(note(elf, bytes)?).map_err(corrupt)?;
+    metadata.kernels.into_iter().map(|kernel| kernel.check(symbols, image)).collect()
+}
+
+fn note<'a>(elf: &Elf, bytes: &'a [u8]) -> Result<&'a [u8], Error> {
+    for segment in elf.program_headers(LE, bytes).map_err(corrupt)? {
+        for note in segment.notes(LE, bytes).map_err(corrupt)?.into_iter().flatten() {
+            let note = note.map_err(corrupt)?;
+            if note.name() == b"AMDGPU" && note.n_type(LE) == NT_AMDGPU_METADATA {
+                return Ok(note.desc());
+            }
+        }
+    }
+    Err(corrupt("no kernel metadata"))
+}
+
+#[derive(Deserialize)]
+struct Metadata {
+    #[serde(rename = "amdhsa.kernels", default)]
+    kernels: Vec<KernelMetadata>,
+}
+
+#[derive(Deserialize)]
+struct KernelMetadata {
+    #[serde(rename = ".name")]
+    name: String,
+    #[serde(rename = ".symbol")]
+    descriptor: String,
+    #[serde(rename = ".args", default)]
+    arguments: Vec<ArgumentMetadata>,
+    #[serde(rename = ".kernarg_segment_size")]
+    argument_bytes: u32,
+    #[serde(rename = ".wavefront_size")]
+    wave_size: u32,
+    #[serde(rename = ".max_flat_workgroup_size")]
+    max_block_threads: u32,
+    #[serde(rename = ".vgpr_count")]
+    vector_registers: u32,
+    #[serde(rename = ".sgpr_count")]
+    scalar_registers: u32,
+    #[serde(rename = ".private_segment_fixed_size")]
+    scratch_bytes: u32,
+    #[serde(rename = ".group_segment_fixed_size")]
+    shared_bytes: u32,
+    #[serde(rename = ".uses_dynamic_stack", default)]
+    uses_dynamic_stack: bool,
+}
+
+#[derive(Deserialize)]
+struct ArgumentMetadata {
+    #[serde(rename = ".offset")]
+    offset: u32,
+    #[serde(rename = ".size")]
+    size: u32,
+    #[serde(rename = ".value_kind")]
+    kind: String,
+}
+
+impl KernelMetadata {
+    fn check(self, symbols: &Symbols, image: &Image) -> Result<Kernel, Error> {
+        let broken = |what: &str| corrupt(format_args!("kernel {:?} {what}", self.name));
+        let descriptor = symbols
+            .defined
+            .get(self.descriptor.as_str())
+            .and_then(|&(address, _)| Some((address, image.at(address, DESCRIPTOR_BYTES as u64)?)));
+        let (address, descriptor) = descriptor.ok_or_else(|| broken("has no descriptor (its .kd symbol)"))?;
+        let code_offset = descriptor[16..].first_chunk().map_or(0, |offset| i64::from_le_bytes(*offset));
+        if image.at(address.wrapping_add_signed(code_offset), 4).is_none() {
+            return Err(broken("has no code"));
+        }
+        if self.arguments.iter().any(|argument| argument.offset.saturating_add(argument.size) > self.argument_bytes) {
+            return Err(broken("has an argument outside its argument block"));
+        }
+        let explicit = self.arguments.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
+        Ok(Kernel {
+            arguments: explicit
+                .map(|argument| Argument {
+                    offset: argument.offset,
+                    size: argument.size,
+                    is_pointer: argument.kind == "global_buffer",
+                })
+                .collect(),
+            uses_host_call: self.arguments.iter().any(|argument| argument.kind == "hidden_hostcall_buffer"),
+            name: self.name,
+            wave_size: self.wave_size,
+            max_block_threads: self.max_block_threads,
+            vector_registers: Some(self.vector_registers),
+            scalar_registers: Some(self.scalar_registers),
+            scratch_bytes: Some(self.scratch_bytes),
+            shared_bytes: Some(self.shared_bytes),
+            uses_dynamic_stack: self.uses_dynamic_stack,
+        })
+    }
+}
