@@ -68,10 +68,7 @@ template <bool REMOVE> DEVICE void strip(const Chunk *grid, Chunk *next, u32 pit
   if (IS_FIRST_LANE && count) atomic_add(slot(slots), count);
 }
 
-// The index has 32 bits, which is quickest, and so unlike ours it stops at 2^32 cells.
-template <bool REMOVE> DEVICE void cell(const u32 *grid, u32 *next, u32 row_words, u32 threads, u64 *slots) {
-  u32 corner = POSITION_X;
-  if (corner >= threads) return;
+template <bool REMOVE, typename Index> DEVICE void cell(Index corner, const u32 *grid, u32 *next, u32 row_words, u64 *slots) {
   const u32 *above = grid + corner / 32, *beside = above + row_words, *below = beside + row_words;
   auto three = [=](const u32 *row) { return FUNNEL_SHIFT(row[0], row[1], corner) & 7; };
   u32 nine = three(above) | three(beside) << 3 | three(below) << 6;
@@ -92,10 +89,11 @@ KERNEL SMALL_BLOCKS remove_strips(const Chunk *__restrict__ grid, Chunk *__restr
   strip<true>(grid, next, pitch, height, slots);
 }
 
+// With a 32-bit index and no bounds check. That is quickest, but unlike ours they stop at 2^32 cells.
 KERNEL count_cells(const u32 *__restrict__ grid, u32 row_words, u32 threads, u64 *slots) {
-  cell<false>(grid, nullptr, row_words, threads, slots);
+  if (POSITION_X < threads) cell<false>(POSITION_X, grid, nullptr, row_words, slots);
 }
 
 KERNEL remove_cells(const u32 *__restrict__ grid, u32 *next, u32 row_words, u32 threads, u64 *slots) {
-  cell<true>(grid, next, row_words, threads, slots);
+  if (POSITION_X < threads) cell<true>(POSITION_X, grid, next, row_words, slots);
 }

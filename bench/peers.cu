@@ -20,6 +20,12 @@ DEVICE void atomic_xor(unsigned *to, unsigned value) { atomicXor(to, value); }
 
 #include "kernels.h"
 
+// What `count_cells` costs when it takes any size and checks its bounds, as ours does.
+KERNEL count_cells_checked(const u32 *__restrict__ grid, u64 words, u32 row_words, u64 threads, u64 *slots) {
+  u64 corner = (u64)blockIdx.x * blockDim.x + threadIdx.x;
+  if (corner < threads && corner / 32 + 2ull * row_words + 2 <= words) cell<false>(corner, grid, nullptr, row_words, slots);
+}
+
 // The test keeps the loads alive, and all but never holds.
 KERNEL read_only(const uint4 *__restrict__ grid, u64 chunks, u32 *sink) {
   u64 index = (u64)blockIdx.x * blockDim.x + threadIdx.x;
@@ -56,6 +62,11 @@ PEER(peer_strip) {
 PEER(peer_cell) {
   u32 row_words = width / 32 + 1, threads = 32 * (1 + height * row_words);
   count_cells<<<blocks(threads, 1, 256), 256, 0, stream>>>((u32 *)input, row_words, threads, (u64 *)output);
+}
+
+PEER(peer_cell_checked) {
+  u64 row_words = width / 32 + 1, words = (height + 2) * row_words + 2, threads = 32 * (1 + height * row_words);
+  count_cells_checked<<<blocks(threads, 1, 256), 256, 0, stream>>>((u32 *)input, words, row_words, threads, (u64 *)output);
 }
 
 PEER(peer_saxpy) { saxpy<<<blocks(width, 1, 256), 256, 0, stream>>>(2.0f, (float4 *)input, (float4 *)output, width); }

@@ -101,14 +101,17 @@ impl Bench {
         }
     }
 
-    fn grid<M: Method>(&self, side: usize, peer: &str) -> Result<Grid<M>> {
+    fn grid<M: Method>(&self, side: usize, peers: &[&str]) -> Result<Grid<M>> {
         let mut text = Vec::new();
         generate::write(Shape { width: side, height: side }, 1, &mut text)?;
         let grid = Grid::<M>::read(&self.device, &text[..], Some(text.len() as u64))?;
-        let slots = self.device.zeroed::<u64>(1024)?;
-        self.peer(peer, &grid.cells, &slots, [side; 2])?()?;
-        let (ours, theirs) = (grid.count()?, slots.to_vec()?.iter().sum::<u64>());
-        ensure!(ours == theirs && ours > 0, "at {side}, we count {ours} and {peer} counts {theirs}");
+        let ours = grid.count()?;
+        for peer in peers {
+            let slots = self.device.zeroed::<u64>(1024)?;
+            self.peer(peer, &grid.cells, &slots, [side; 2])?()?;
+            let theirs: u64 = slots.to_vec()?.iter().sum();
+            ensure!(ours == theirs && ours > 0, "at {side}, we count {ours} and {peer} counts {theirs}");
+        }
         Ok(grid)
     }
 
@@ -121,7 +124,8 @@ impl Bench {
         const SIDE: usize = 32768;
         const ODD_SIDE: usize = 32749;
         let slots = self.device.zeroed::<u64>(1024)?;
-        let (even, odd) = (self.grid::<Strips>(SIDE, "peer_strip")?, self.grid::<Strips>(ODD_SIDE, "peer_strip")?);
+        let (even, odd) =
+            (self.grid::<Strips>(SIDE, &["peer_strip"])?, self.grid::<Strips>(ODD_SIDE, &["peer_strip"])?);
         let peer = |name| self.peer(name, &even.cells, &slots, [SIDE; 2]);
         let works: [Work; 4] =
             [&mut self.counting(&even)?, &mut self.counting(&odd)?, &mut peer("peer_strip")?, &mut peer("peer_read")?];
@@ -135,10 +139,12 @@ impl Bench {
             strip,
         );
 
-        let grid = self.grid::<Cells>(SIDE, "peer_cell")?;
-        let mut peer = self.peer("peer_cell", &grid.cells, &slots, [SIDE; 2])?;
-        let [cell, peer_cell] = medians([&mut self.counting(&grid)?, &mut peer], self.on_device(2))?;
+        let grid = self.grid::<Cells>(SIDE, &["peer_cell", "peer_cell_checked"])?;
+        let peer = |name| self.peer(name, &grid.cells, &slots, [SIDE; 2]);
+        let works: [Work; 3] = [&mut self.counting(&grid)?, &mut peer("peer_cell")?, &mut peer("peer_cell_checked")?];
+        let [cell, peer_cell, checked] = medians(works, self.on_device(2))?;
         compare("cell", cell, "CUDA C++", peer_cell);
+        compare("cell", cell, "CUDA C++ with a 64-bit index and a bounds check", checked);
         println!(
             "Gcell/s: strip {:.0}, cell {:.0}",
             (SIDE * SIDE) as f64 / strip / 1e9,
