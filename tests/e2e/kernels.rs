@@ -97,6 +97,20 @@ fn kernels_may_be_private_in_other_crates_and_use_macros_and_build_scripts() {
 }
 
 #[test]
+fn kernels_with_the_same_instructions_stay_two() {
+    let double = |ty| {
+        format!(
+            "#[kernel] pub fn double_{ty}(x: {ty}, mut out: Output<{ty}>) {{ if let Some(y) = out.get_mut() {{ *y = x + x }} }}"
+        )
+    };
+    let fixture = Fixture::new(&["u32", "i32"].map(double).concat());
+    fixture.build(&[]).succeeds();
+    for name in ["gfx1100.hsaco", "sm_75.ptx"] {
+        assert_eq!(CodeObject::parse(&fixture.object(name)).unwrap().user_kernels().count(), 2);
+    }
+}
+
+#[test]
 fn sharing_core_gives_the_code_of_a_clean_build() {
     let out = tempfile::tempdir().unwrap();
     // Another wave size and another generation than the shared build's.

@@ -16,11 +16,11 @@ pub fn run(shell: &Shell) -> Result<()> {
         let mut source = format!("{root}// {factor} times\n");
         for (copy, module) in (1..factor).flat_map(|copy| [(copy, "cell"), (copy, "strip")]) {
             let mut text = shell.read_file(format!("gpu/src/{module}.rs"))?;
-            // Each copy has kernels and constants of its own, so that nothing is merged.
+            // Each copy has kernels and constants of its own, as a real crate would.
             for (from, to) in [
                 ("pub fn ", format!("pub fn copy{copy}_")),
                 ("= 128;", format!("= {};", 128 + 4 * copy)),
-                ("< 5", format!("< {}", 5 + copy)),
+                ("nine.count_ones", format!("(nine ^ {copy}).count_ones")),
             ] {
                 text = text.replace(from, &to);
             }

@@ -53,6 +53,8 @@ pub fn flags(target: &Target) -> Vec<String> {
     );
     // rustc does not tell LLVM that any function may hold a barrier, and so must not be copied into branches.
     flags.push("-Cllvm-args=--force-attribute=convergent".into());
+    // Of two kernels with the same instructions, LLVM would make one an alias, which no driver can launch.
+    flags.push("-Zmerge-functions=disabled".into());
     match target.header.format {
         Format::CodeObject(version) => {
             let signed = id
