@@ -2,7 +2,9 @@
 
 use crate::support::*;
 
-const KERNEL: &str = "#[kernel] pub fn fill(mut out: Output<u32>) { out.set(helper::value() + if cfg!(feature = \"more\") { 5000 } else { 0 }) }";
+/// With a real call, so that a symbol name of the crate is in the PTX.
+const KERNEL: &str = "#[inline(never)] fn put(mut out: Output<u32>, value: u32) { out.set(value) }
+    #[kernel] pub fn fill(out: Output<u32>) { put(out, helper::value() + if cfg!(feature = \"more\") { 5000 } else { 0 }) }";
 
 fn fixture() -> Fixture {
     let fixture = Fixture::new(KERNEL);
@@ -48,7 +50,8 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
     fixture.write(
         ".cargo/config.toml",
         format!(
-            "build.rustflags = ['{poison}']\nbuild.rustc-wrapper = '{wrapper}'\nprofile.release.overflow-checks = true"
+            "build.rustflags = ['{poison}']\nbuild.rustc-wrapper = '{wrapper}'\nprofile.release.overflow-checks = true\n\
+             profile.release.package.'*'.opt-level = 1"
         ),
     );
     let variables = [
@@ -61,6 +64,7 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
         ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
         ("CARGO_PROFILE_RELEASE_DEBUG", "2"),
         ("CARGO_PROFILE_RELEASE_LTO", "thin"),
+        ("CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_OPT_LEVEL", "1"),
         ("CARGO_INCREMENTAL", "1"),
     ];
     std::fs::remove_dir_all(kept("fixtures/fatbin/objects")).unwrap();

@@ -13,22 +13,6 @@ use super::{common_flags, compiled_functions};
 use crate::files::sha256;
 use crate::project::Project;
 
-/// Every key is set, since any that is inherited from the user's release profile would change symbol names.
-const PROFILE: [&str; 12] = [
-    "inherits='release'",
-    "opt-level=3",
-    "debug=false",
-    "split-debuginfo='off'",
-    "strip='none'",
-    "debug-assertions=false",
-    "overflow-checks=false",
-    "lto=false",
-    "panic='abort'",
-    "incremental=false",
-    "codegen-units=1",
-    "rpath=false",
-];
-
 #[derive(Default)]
 pub struct KernelCrate {
     pub sysroot: PathBuf,
@@ -116,7 +100,7 @@ fn run_cargo(project: &Project, processor: &TargetId, sysroot: &Path, folder: &P
     command.args(["--lib", "--crate-type=rlib", "--profile=fatbin", "--target", processor.vendor().triple()]);
     command.args(["--package", &project.kernels.id.repr, "--manifest-path"]).arg(&project.kernels.manifest_path);
     command.args(["--no-default-features", "--features", &project.kernel_features]);
-    command.args(PROFILE.map(|setting| format!("--config=profile.fatbin.{setting}")));
+    command.args(profile().map(|setting| format!("--config=profile.fatbin.{setting}")));
     // These outrank the user's configuration files, which are meant for the host.
     command.envs([
         ("RUSTC_BOOTSTRAP", "1"),
@@ -137,6 +121,26 @@ fn run_cargo(project: &Project, processor: &TargetId, sysroot: &Path, folder: &P
             processor.vendor().triple()
         )
     })
+}
+
+/// Sets every key, since cargo hashes any that is inherited from the user's release profile into symbol names.
+fn profile() -> impl Iterator<Item = String> {
+    let whole = ["inherits='release'", "lto=false", "panic='abort'", "rpath=false"];
+    let per_package = [
+        "debug=false",
+        "split-debuginfo='off'",
+        "strip='none'",
+        "debug-assertions=false",
+        "overflow-checks=false",
+        "incremental=false",
+        "codegen-units=1",
+    ];
+    // Level 0 is for macros and build scripts. For the GPU's code, `common_flags` outranks it.
+    let scopes = [("", 3), ("build-override.", 0), ("package.'*'.", 0)];
+    let settings_of = move |(scope, level)| {
+        per_package.map(|setting| format!("{scope}{setting}")).into_iter().chain([format!("{scope}opt-level={level}")])
+    };
+    whole.into_iter().map(String::from).chain(scopes.into_iter().flat_map(settings_of))
 }
 
 /// From `@fatbin_signature_name = constant [42 x i8] c"text"`.
