@@ -46,7 +46,7 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
     let edges = Edges { left: u32::from(x > 0) << 31, right: u32::from(x + 1 < pitch) };
     let (start, pitch) = ((y * ROWS as u32) as usize * pitch as usize + x as usize, pitch as usize);
 
-    // To finish a group takes the rows one further down, so the loads begin below the first row.
+    // A row is finished when the one below it is loaded, so the groups that are loaded begin one row down.
     let (offset, span) = (start + pitch - 1, (GROUP - 1) * pitch + 3);
     let load_group = |chunks: &[Chunk]| {
         let (chunks, mut rows) = (&chunks[..span], [Cells::default(); GROUP]);
@@ -74,7 +74,7 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
         Some(load_group(chunks))
     };
     let mut count = 0;
-    // Small changes to this loop make NVIDIA's compiler put the loads last. `bench/run` shows that as 6% of the speed.
+    // Small changes to this loop make NVIDIA's compiler put the loads last, which costs a tenth of the speed.
     for group in 0..ROWS / GROUP {
         let next = if group + 1 < ROWS / GROUP { load_next_group() } else { None };
         let mut kept = [Chunk::default(); GROUP];

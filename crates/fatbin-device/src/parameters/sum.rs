@@ -7,7 +7,7 @@ const SLOTS: usize = 64;
 /// Each slot has a 128-byte cache line to itself.
 const SLOT_STRIDE: usize = 16;
 
-/// The memory behind a [`Sum`]. Blocks add to different slots, so that they do not queue at one address.
+/// The memory behind a [`Sum`]. Waves add to different slots, so that they do not queue at one address.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct SumSlots(pub [u64; SLOTS * SLOT_STRIDE]);

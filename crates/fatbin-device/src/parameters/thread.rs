@@ -33,7 +33,8 @@ impl<'thread> Thread<'thread> {
         Self { geometry, block_in_part, in_block, in_part, is_inside, block }
     }
 
-    /// A number that is the same for few waves of a launch, and is cheap to get.
+    /// A number that few waves of a launch share. It comes from the thread's own id, since compilers wrap an
+    /// atomic in a sum of their own if they see that its address is the whole wave's.
     #[inline(always)]
     pub(crate) fn spread(self) -> usize {
         (self.in_part[0] / 32 + self.block_in_part[1]) as usize
