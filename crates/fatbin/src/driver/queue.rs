@@ -6,6 +6,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex};
 
 use fatbin_device::__private::Packed;
+use fatbin_format::Vendor;
 
 use super::context::Owned;
 use super::event::GpuEvent;
@@ -50,11 +51,12 @@ impl Drop for GpuQueue {
 
 impl Queue for GpuQueue {
     unsafe fn zero(&self, address: Address, bytes: usize) -> Result<()> {
+        let is_hip = self.stream.context.driver.vendor() == Vendor::Amd;
         // SAFETY: the caller's promise.
         unsafe {
             match bytes {
                 // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. These do without.
-                1..=MAX_ZEROS => lock(&self.staging).upload_zeros(&self.stream, address, bytes),
+                1..=MAX_ZEROS if is_hip => lock(&self.staging).upload_zeros(&self.stream, address, bytes),
                 _ => self.unless_empty(bytes, |api| api.fill(address, 0, bytes, self.stream.handle)),
             }
         }
