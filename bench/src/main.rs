@@ -23,7 +23,9 @@ struct Bench {
 type Work<'a> = &'a mut dyn FnMut() -> fatbin::Result<()>;
 
 fn main() -> Result<()> {
-    let [peers, bundle] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else { bail!("use bench/run") };
+    let [peers, bundle] = &std::env::args().skip(1).collect::<Vec<_>>()[..] else {
+        bail!("use bench/run")
+    };
     // SAFETY: the library is `peers.cu`, which has this function.
     let (peers, context) = unsafe {
         let peers = Library::new(peers)?;
@@ -31,7 +33,10 @@ fn main() -> Result<()> {
         (peers, seconds)
     };
     let kernels: Kernels = fatbin::embedded!();
-    let bench = Bench { device: Device::open_with(&kernels, DeviceSpec::Cuda(Some(0)))?, peers };
+    let bench = Bench {
+        device: Device::open_with(&kernels, DeviceSpec::Cuda(Some(0)))?,
+        peers,
+    };
     println!("{}", bench.device);
 
     let start = start_up(&std::fs::read(bundle)?)?;
@@ -50,14 +55,20 @@ fn main() -> Result<()> {
 fn start_up(bundle: &[u8]) -> Result<f64> {
     let start = Instant::now();
     let bundle = Bundle::parse(bundle)?;
-    let headers = bundle.entries().map(|(_, bytes)| Header::parse(bytes)).collect::<Result<Vec<_>, _>>()?;
+    let headers = bundle
+        .entries()
+        .map(|(_, bytes)| Header::parse(bytes))
+        .collect::<Result<Vec<_>, _>>()?;
     let ranking = fatbin_format::rank::rank(&"sm_90".parse()?, None, &headers);
     ensure!(!ranking.candidates.is_empty(), "the bundle has no PTX");
     Ok(start.elapsed().as_secs_f64())
 }
 
 /// Takes turns, so that a drifting clock favours none, and gives each one's median.
-fn medians<const N: usize>(mut works: [Work; N], mut time: impl FnMut(Work) -> Result<f64>) -> Result<[f64; N]> {
+fn medians<const N: usize>(
+    mut works: [Work; N],
+    mut time: impl FnMut(Work) -> Result<f64>,
+) -> Result<[f64; N]> {
     let mut times = [(); N].map(|()| Vec::new());
     for _ in 0..TURNS {
         for (work, times) in works.iter_mut().zip(&mut times) {
@@ -68,7 +79,12 @@ fn medians<const N: usize>(mut works: [Work; N], mut time: impl FnMut(Work) -> R
 }
 
 fn compare(what: &str, ours: f64, peer_name: &str, peer: f64) {
-    println!("{what}: {:.2} us, {:.3}x the speed of {peer_name} ({:.2} us)", ours * 1e6, peer / ours, peer * 1e6);
+    println!(
+        "{what}: {:.2} us, {:.3}x the speed of {peer_name} ({:.2} us)",
+        ours * 1e6,
+        peer / ours,
+        peer * 1e6
+    );
 }
 
 impl Bench {
@@ -80,7 +96,11 @@ impl Bench {
         [width, height]: [usize; 2],
     ) -> Result<impl FnMut() -> fatbin::Result<()> + use<I, O>> {
         type Peer = unsafe extern "C" fn(*mut c_void, *mut c_void, *mut c_void, usize, usize);
-        let (stream, input, output) = (self.device.default_stream().as_raw(), input.as_raw(), output.as_raw());
+        let (stream, input, output) = (
+            self.device.default_stream().as_raw(),
+            input.as_raw(),
+            output.as_raw(),
+        );
         // SAFETY: every peer has this signature.
         let peer = *unsafe { self.peers.get::<Peer>(name.as_bytes()) }?;
         Ok(move || {
@@ -103,32 +123,56 @@ impl Bench {
 
     fn grid<M: Method>(&self, side: usize, peers: &[&str]) -> Result<Grid<M>> {
         let mut text = Vec::new();
-        generate::write(Shape { width: side, height: side }, 1, &mut text)?;
+        generate::write(
+            Shape {
+                width: side,
+                height: side,
+            },
+            1,
+            &mut text,
+        )?;
         let grid = Grid::<M>::read(&self.device, &text[..], Some(text.len() as u64))?;
         let ours = grid.count()?;
         for peer in peers {
             let slots = self.device.zeroed::<u64>(1024)?;
             self.peer(peer, &grid.cells, &slots, [side; 2])?()?;
             let theirs: u64 = slots.to_vec()?.iter().sum();
-            ensure!(ours == theirs && ours > 0, "at {side}, we count {ours} and {peer} counts {theirs}");
+            ensure!(
+                ours == theirs && ours > 0,
+                "at {side}, we count {ours} and {peer} counts {theirs}"
+            );
         }
         Ok(grid)
     }
 
-    fn counting<'a, M: Method>(&'a self, grid: &'a Grid<M>) -> Result<impl FnMut() -> fatbin::Result<()> + 'a> {
+    fn counting<'a, M: Method>(
+        &'a self,
+        grid: &'a Grid<M>,
+    ) -> Result<impl FnMut() -> fatbin::Result<()> + 'a> {
         let mut total = self.device.total()?;
-        Ok(move || self.device.launch(M::threads(grid.shape), M::count(grid.shape, &grid.cells, &mut total)))
+        Ok(move || {
+            self.device.launch(
+                M::threads(grid.shape),
+                M::count(grid.shape, &grid.cells, &mut total),
+            )
+        })
     }
 
     fn cells(&self) -> Result<()> {
         const SIDE: usize = 32768;
         const ODD_SIDE: usize = 32749;
         let slots = self.device.zeroed::<u64>(1024)?;
-        let (even, odd) =
-            (self.grid::<Strips>(SIDE, &["peer_strip"])?, self.grid::<Strips>(ODD_SIDE, &["peer_strip"])?);
+        let (even, odd) = (
+            self.grid::<Strips>(SIDE, &["peer_strip"])?,
+            self.grid::<Strips>(ODD_SIDE, &["peer_strip"])?,
+        );
         let peer = |name| self.peer(name, &even.cells, &slots, [SIDE; 2]);
-        let works: [Work; 4] =
-            [&mut self.counting(&even)?, &mut self.counting(&odd)?, &mut peer("peer_strip")?, &mut peer("peer_read")?];
+        let works: [Work; 4] = [
+            &mut self.counting(&even)?,
+            &mut self.counting(&odd)?,
+            &mut peer("peer_strip")?,
+            &mut peer("peer_read")?,
+        ];
         let [strip, odd_strip, peer_strip, read] = medians(works, self.on_device(20))?;
         compare("strip", strip, "reading alone", read);
         compare("strip", strip, "CUDA C++", peer_strip);
@@ -141,10 +185,19 @@ impl Bench {
 
         let grid = self.grid::<Cells>(SIDE, &["peer_cell", "peer_cell_checked"])?;
         let peer = |name| self.peer(name, &grid.cells, &slots, [SIDE; 2]);
-        let works: [Work; 3] = [&mut self.counting(&grid)?, &mut peer("peer_cell")?, &mut peer("peer_cell_checked")?];
+        let works: [Work; 3] = [
+            &mut self.counting(&grid)?,
+            &mut peer("peer_cell")?,
+            &mut peer("peer_cell_checked")?,
+        ];
         let [cell, peer_cell, checked] = medians(works, self.on_device(2))?;
         compare("cell", cell, "CUDA C++", peer_cell);
-        compare("cell", cell, "CUDA C++ with a 64-bit index and a bounds check", checked);
+        compare(
+            "cell",
+            cell,
+            "CUDA C++ with a 64-bit index and a bounds check",
+            checked,
+        );
         println!(
             "Gcell/s: strip {:.0}, cell {:.0}",
             (SIDE * SIDE) as f64 / strip / 1e9,
@@ -155,13 +208,23 @@ impl Bench {
 
     fn saxpy(&self) -> Result<()> {
         const FOURS: usize = 1 << 26;
-        let values: Vec<_> = (0..FOURS).map(|index| Four([(index as f32).sqrt(), 0.1, index as f32, -3.7])).collect();
+        let values: Vec<_> = (0..FOURS)
+            .map(|index| Four([(index as f32).sqrt(), 0.1, index as f32, -3.7]))
+            .collect();
         let x = self.device.upload(&values)?;
         let (mut ours, theirs) = (x.copy_to(&self.device)?, x.copy_to(&self.device)?);
         let mut peer = self.peer("peer_saxpy", &x, &theirs, [FOURS, 1])?;
-        let [time, peer_time] =
-            medians([&mut || self.device.launch(FOURS, saxpy(2.0, &x, &mut ours)), &mut peer], self.on_device(3))?;
-        ensure!(ours.to_vec()? == theirs.to_vec()?, "saxpy's results differ from CUDA C++'s");
+        let [time, peer_time] = medians(
+            [
+                &mut || self.device.launch(FOURS, saxpy(2.0, &x, &mut ours)),
+                &mut peer,
+            ],
+            self.on_device(3),
+        )?;
+        ensure!(
+            ours.to_vec()? == theirs.to_vec()?,
+            "saxpy's results differ from CUDA C++'s"
+        );
         compare("saxpy", time, "CUDA C++", peer_time);
         Ok(())
     }
@@ -169,7 +232,10 @@ impl Bench {
     /// On the host's clock, in bursts too short to fill the driver's queue.
     fn launch(&self) -> Result<()> {
         const BURST: u32 = 500;
-        let (input, mut output) = (self.device.zeroed::<f32>(32)?, self.device.zeroed::<f32>(32)?);
+        let (input, mut output) = (
+            self.device.zeroed::<f32>(32)?,
+            self.device.zeroed::<f32>(32)?,
+        );
         let mut peer = self.peer("peer_launch", &input, &output, [32, 1])?;
         let on_host = |work: Work| {
             let start = Instant::now();
@@ -179,10 +245,21 @@ impl Bench {
             Ok(seconds / f64::from(BURST))
         };
         let [ours, raw] = medians(
-            [&mut || self.device.launch(32, fatbin_bench::nothing(2.0, &input, &mut output)), &mut peer],
+            [
+                &mut || {
+                    self.device
+                        .launch(32, fatbin_bench::nothing(2.0, &input, &mut output))
+                },
+                &mut peer,
+            ],
             on_host,
         )?;
-        println!("a launch: {:.2} us, {:.3}x the time of cuLaunchKernel ({:.2} us)", ours * 1e6, ours / raw, raw * 1e6);
+        println!(
+            "a launch: {:.2} us, {:.3}x the time of cuLaunchKernel ({:.2} us)",
+            ours * 1e6,
+            ours / raw,
+            raw * 1e6
+        );
         Ok(())
     }
 }

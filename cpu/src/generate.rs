@@ -9,11 +9,16 @@ const FILLED: u8 = 179;
 
 /// From text such as `140x140`.
 pub fn parse_shape(text: &str) -> Result<Shape, String> {
-    let sides: Vec<_> = text.split(['x', 'X', '×']).map(|side| side.trim().parse::<usize>()).collect();
+    let sides: Vec<_> = text
+        .split(['x', 'X', '×'])
+        .map(|side| side.trim().parse::<usize>())
+        .collect();
     let [Ok(width @ 1..), Ok(height @ 1..)] = sides[..] else {
         return Err("write the width and the height, both from 1, such as 140x140".into());
     };
-    Some(Shape { width, height }).filter(|shape| shape.is_within_limits()).ok_or(format!("a grid has at most {LIMITS}"))
+    Some(Shape { width, height })
+        .filter(|shape| shape.is_within_limits())
+        .ok_or(format!("a grid has at most {LIMITS}"))
 }
 
 pub fn write(size: Shape, seed: u64, out: impl Write) -> io::Result<()> {
@@ -25,7 +30,9 @@ pub fn write(size: Shape, seed: u64, out: impl Write) -> io::Result<()> {
         for start in (0..size.width).step_by(STEP) {
             let cells = &mut cells[..STEP.min(size.width - start)];
             random.fill(cells);
-            cells.iter_mut().for_each(|cell| *cell = if *cell < FILLED { b'@' } else { b'.' });
+            cells
+                .iter_mut()
+                .for_each(|cell| *cell = if *cell < FILLED { b'@' } else { b'.' });
             out.write_all(cells)?;
         }
         out.write_all(b"\n")?;

@@ -28,9 +28,22 @@ impl Input {
         } else {
             let name = path.display().to_string();
             let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
-            (name, file.metadata().ok().filter(|file| file.is_file()).map(|file| file.len()), Box::new(file))
+            (
+                name,
+                file.metadata()
+                    .ok()
+                    .filter(|file| file.is_file())
+                    .map(|file| file.len()),
+                Box::new(file),
+            )
         };
-        Ok(Self { name, size, reader, bytes_read: 0, bar: None })
+        Ok(Self {
+            name,
+            size,
+            reader,
+            bytes_read: 0,
+            bar: None,
+        })
     }
 }
 
@@ -39,7 +52,9 @@ impl Read for Input {
         let count = self.reader.read(buffer)?;
         self.bytes_read += count as u64;
         if self.bytes_read > QUIET_BYTES {
-            self.bar.get_or_insert_with(|| new_bar(self.size)).set_position(self.bytes_read);
+            self.bar
+                .get_or_insert_with(|| new_bar(self.size))
+                .set_position(self.bytes_read);
         }
         Ok(count)
     }
@@ -47,7 +62,10 @@ impl Read for Input {
 
 fn new_bar(size: Option<u64>) -> ProgressBar {
     let (bar, template) = match size {
-        Some(size) => (ProgressBar::new(size), "reading {bar:30} {bytes}/{total_bytes}"),
+        Some(size) => (
+            ProgressBar::new(size),
+            "reading {bar:30} {bytes}/{total_bytes}",
+        ),
         None => (ProgressBar::no_length(), "reading {bytes}"),
     };
     bar.with_style(ProgressStyle::with_template(template).expect("a valid template"))
@@ -56,7 +74,10 @@ fn new_bar(size: Option<u64>) -> ProgressBar {
 pub fn read_code(path: &Path) -> Result<Kernels> {
     let read = || {
         let file = std::fs::metadata(path)?;
-        ensure!(file.is_file() && file.len() <= MAX_CODE_BYTES, "it is not a regular file of at most 1 GiB");
+        ensure!(
+            file.is_file() && file.len() <= MAX_CODE_BYTES,
+            "it is not a regular file of at most 1 GiB"
+        );
         Ok(Kernels::from_bytes(std::fs::read(path)?)?)
     };
     read().with_context(|| format!("--code-object {}", path.display()))

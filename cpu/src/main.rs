@@ -69,7 +69,9 @@ fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error)
-            if error.downcast_ref::<io::Error>().is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
+            if error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
         {
             ExitCode::SUCCESS
         }
@@ -82,22 +84,36 @@ fn main() -> ExitCode {
 
 fn run(cli: Cli) -> Result<()> {
     if let Some(size) = cli.generate {
-        return generate::write(size, cli.seed.unwrap_or(0), io::stdout().lock()).context("cannot write the grid");
+        return generate::write(size, cli.seed.unwrap_or(0), io::stdout().lock())
+            .context("cannot write the grid");
     }
-    let kernels = cli.code_object.as_deref().map_or(Ok(fatbin::embedded!()), input::read_code)?;
+    let kernels = cli
+        .code_object
+        .as_deref()
+        .map_or(Ok(fatbin::embedded!()), input::read_code)?;
     let result = match &cli.file {
         Some(file) => solve(&cli, &kernels, file)?.to_string(),
         None if cli.list_devices => {
             let report = Report::new(&kernels)?;
-            if cli.json { serde_json::to_string_pretty(&report)? } else { report.to_string() }
+            if cli.json {
+                serde_json::to_string_pretty(&report)?
+            } else {
+                report.to_string()
+            }
         }
         None => match kernels.targets()? {
-            targets if cli.json => serde_json::to_string_pretty(&serde_json::json!({ "targets": targets }))?,
+            targets if cli.json => {
+                serde_json::to_string_pretty(&serde_json::json!({ "targets": targets }))?
+            }
             targets if targets.is_empty() => {
                 say("this program carries no GPU code: `cargo xtask dist` builds one that does");
                 return Ok(());
             }
-            targets => targets.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n"),
+            targets => targets
+                .iter()
+                .map(ToString::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
         },
     };
     writeln!(io::stdout(), "{result}").context("cannot write the result")
@@ -107,11 +123,23 @@ fn solve(cli: &Cli, kernels: &Kernels, file: &Path) -> Result<u64> {
     fn with<M: Method>(device: &Device, input: Input, until_stable: bool) -> Result<u64> {
         let (name, size) = (input.name.clone(), input.size);
         let grid = Grid::<M>::read(device, input, size).context(name)?;
-        Ok(if until_stable { grid.remove_until_stable() } else { grid.count() }?)
+        Ok(if until_stable {
+            grid.remove_until_stable()
+        } else {
+            grid.count()
+        }?)
     }
 
-    let wrong_usage = |message: &dyn Display| -> ! { Cli::command().error(ErrorKind::InvalidValue, message).exit() };
-    let spec = match cli.device.map_or_else(DeviceSpec::from_env, Ok).unwrap_or_else(|error| wrong_usage(&error)) {
+    let wrong_usage = |message: &dyn Display| -> ! {
+        Cli::command()
+            .error(ErrorKind::InvalidValue, message)
+            .exit()
+    };
+    let spec = match cli
+        .device
+        .map_or_else(DeviceSpec::from_env, Ok)
+        .unwrap_or_else(|error| wrong_usage(&error))
+    {
         DeviceSpec::Auto if cli.require_gpu => DeviceSpec::Gpu,
         DeviceSpec::Cpu if cli.require_gpu => {
             wrong_usage(&"--require-gpu rules out the device `cpu`: drop one of them")

@@ -48,7 +48,13 @@ impl Method for Cells {
     fn words(shape: Shape, rows: &[Chunk]) -> Cow<'_, [u32]> {
         let row_words = Layout::new(shape.width).row_words();
         let rows = rows.chunks(shape.pitch());
-        rows.flat_map(|row| row.iter().flat_map(|chunk| chunk.0).chain([0]).take(row_words)).collect()
+        rows.flat_map(|row| {
+            row.iter()
+                .flat_map(|chunk| chunk.0)
+                .chain([0])
+                .take(row_words)
+        })
+        .collect()
     }
 
     fn threads(shape: Shape) -> Launch {
@@ -59,7 +65,12 @@ impl Method for Cells {
         cell::count_cells(Layout::new(shape.width), grid, loose)
     }
 
-    fn remove<'a>(shape: Shape, grid: &'a Buffer<u32>, next: &'a mut Buffer<u32>, loose: &'a mut Total) -> Call<'a> {
+    fn remove<'a>(
+        shape: Shape,
+        grid: &'a Buffer<u32>,
+        next: &'a mut Buffer<u32>,
+        loose: &'a mut Total,
+    ) -> Call<'a> {
         cell::remove_cells(Layout::new(shape.width), grid, next, loose)
     }
 }
@@ -84,14 +95,23 @@ impl Method for Strips {
     /// A block is a piece of one row, so that its loads are neighbours in memory, and whole waves of either size.
     fn threads(shape: Shape) -> Launch {
         let block_width = shape.pitch().next_power_of_two().clamp(64, 256) as u32;
-        Launch::new([shape.pitch(), shape.height.div_ceil(strip::ROWS)]).with_block([block_width, 1, 1])
+        Launch::new([shape.pitch(), shape.height.div_ceil(strip::ROWS)]).with_block([
+            block_width,
+            1,
+            1,
+        ])
     }
 
     fn count<'a>(_: Shape, grid: &'a Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
         strip::count_strips(grid, loose)
     }
 
-    fn remove<'a>(_: Shape, grid: &'a Buffer<Chunk>, next: &'a mut Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {
+    fn remove<'a>(
+        _: Shape,
+        grid: &'a Buffer<Chunk>,
+        next: &'a mut Buffer<Chunk>,
+        loose: &'a mut Total,
+    ) -> Call<'a> {
         strip::remove_strips(grid, next, loose)
     }
 }

@@ -14,10 +14,14 @@ fn reference(mut grid: Vec<Vec<bool>>) -> (u64, u64) {
     while rounds.last() != Some(&0) {
         let filled_around = |x: usize, y: usize| {
             let rows = grid.iter().take(y + 2).skip(y.saturating_sub(1));
-            rows.flat_map(|row| row.iter().take(x + 2).skip(x.saturating_sub(1))).filter(|&&cell| cell).count()
+            rows.flat_map(|row| row.iter().take(x + 2).skip(x.saturating_sub(1)))
+                .filter(|&&cell| cell)
+                .count()
         };
         let all = (0..grid.len()).flat_map(|y| (0..grid[0].len()).map(move |x| (x, y)));
-        let loose: Vec<_> = all.filter(|&(x, y)| grid[y][x] && filled_around(x, y) - 1 < 4).collect();
+        let loose: Vec<_> = all
+            .filter(|&(x, y)| grid[y][x] && filled_around(x, y) - 1 < 4)
+            .collect();
         loose.iter().for_each(|&(x, y)| grid[y][x] = false);
         rounds.push(loose.len() as u64);
     }
@@ -36,9 +40,12 @@ impl Read for Trickle<'_> {
 
 fn solve<M: Method>(text: &str, step: usize) -> (u64, u64) {
     let cpu = Device::open_with(&Kernels::none(), DeviceSpec::Cpu).unwrap();
-    let grid =
-        Grid::<M>::read(&cpu, Trickle(text.as_bytes(), step), step.is_multiple_of(2).then_some(text.len() as u64))
-            .unwrap();
+    let grid = Grid::<M>::read(
+        &cpu,
+        Trickle(text.as_bytes(), step),
+        step.is_multiple_of(2).then_some(text.len() as u64),
+    )
+    .unwrap();
     (grid.count().unwrap(), grid.remove_until_stable().unwrap())
 }
 
@@ -75,7 +82,10 @@ fn what_is_ambiguous_is_named() {
         ("@.\r@..", "line 2 has 3 cells, but the lines above have 2"),
         (" \n\t\n", "holds no grid"),
     ] {
-        let error = Rows::new(Trickle(text.as_bytes(), 1)).next_batch().unwrap_err().to_string();
+        let error = Rows::new(Trickle(text.as_bytes(), 1))
+            .next_batch()
+            .unwrap_err()
+            .to_string();
         assert!(error.contains(message), "{text:?} gives {error}");
     }
 }

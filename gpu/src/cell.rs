@@ -16,7 +16,9 @@ pub struct Layout {
 impl Layout {
     /// For rows of `width` cells, fewer than 2^37 - 32.
     pub const fn new(width: usize) -> Self {
-        Self { row_words: (width / 32 + 1) as u32 }
+        Self {
+            row_words: (width / 32 + 1) as u32,
+        }
     }
 
     /// How many words a row takes.
@@ -51,7 +53,13 @@ pub fn count_cells(thread: Thread, layout: Layout, grid: &[u32], loose: Sum) {
 /// Writes the grid without its loose cells to `next`, and adds their number to `loose`.
 #[kernel]
 pub fn remove_cells(thread: Thread, layout: Layout, grid: &[u32], next: &[AtomicU32], loose: Sum) {
-    let Some(Cell { is_filled, is_loose }) = Cell::read(thread, layout, grid) else { return };
+    let Some(Cell {
+        is_filled,
+        is_loose,
+    }) = Cell::read(thread, layout, grid)
+    else {
+        return;
+    };
     let middle = thread.position()[0] + 32 * layout.row_words() + 1;
     // 32 threads share this word. It is two rounds old, so few of its bits need to change.
     let (word, bit) = (&next[middle / 32], 1 << (middle % 32));
@@ -75,10 +83,15 @@ impl Cell {
         let above = grid.get(corner / 32..corner / 32 + 2 * row_words + 2)?;
         let beside = &above[row_words..];
         let below = &beside[row_words..];
-        let three = |row: &[u32]| ((u64::from(row[1]) << 32 | u64::from(row[0])) >> (corner % 32)) as u32 & 0b111;
+        let three = |row: &[u32]| {
+            ((u64::from(row[1]) << 32 | u64::from(row[0])) >> (corner % 32)) as u32 & 0b111
+        };
         let nine = three(above) | three(beside) << 3 | three(below) << 6;
         let is_filled = nine & 0b000_010_000 != 0;
         // The cell itself and four neighbours make five.
-        Some(Self { is_filled, is_loose: is_filled & (nine.count_ones() < 5) })
+        Some(Self {
+            is_filled,
+            is_loose: is_filled & (nine.count_ones() < 5),
+        })
     }
 }

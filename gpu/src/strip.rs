@@ -33,7 +33,9 @@ pub fn count_strips(thread: Thread, grid: &[Chunk], loose: Sum) {
 /// Writes the grid without its loose cells to `next`, which is as long, and adds their number to `loose`.
 #[kernel(max_block_threads = 256)]
 pub fn remove_strips(thread: Thread, grid: &[Chunk], mut next: Output<Chunk, ROWS>, loose: Sum) {
-    sweep(thread, grid, loose, |first_row, kept| _ = next.set_rows(first_row, kept));
+    sweep(thread, grid, loose, |first_row, kept| {
+        _ = next.set_rows(first_row, kept)
+    });
 }
 
 /// Counts the strip's loose cells, and hands `keep` what stays of each group, with the number of its first row.
@@ -43,8 +45,14 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
     let ([x, y, _], pitch) = (thread.position(), (thread.threads()[0] as u32).max(1));
     let (x, y) = (x as u32, y as u32);
     // At either end of a row, the neighbouring chunk in memory belongs to another row.
-    let edges = Edges { left: u32::from(x > 0) << 31, right: u32::from(x + 1 < pitch) };
-    let (start, pitch) = ((y * ROWS as u32) as usize * pitch as usize + x as usize, pitch as usize);
+    let edges = Edges {
+        left: u32::from(x > 0) << 31,
+        right: u32::from(x + 1 < pitch),
+    };
+    let (start, pitch) = (
+        (y * ROWS as u32) as usize * pitch as usize + x as usize,
+        pitch as usize,
+    );
 
     // A row is finished when the one below it is loaded, so the groups that are loaded begin one row down.
     let (offset, span) = (start + pitch - 1, (GROUP - 1) * pitch + 3);
@@ -56,8 +64,14 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
         });
         rows
     };
-    let Some(mut loaded) = grid.get(offset..offset + span).map(load_group) else { return };
-    let first = Cells::between(&grid[start.saturating_sub(1)], &grid[start], &grid[start + 1]);
+    let Some(mut loaded) = grid.get(offset..offset + span).map(load_group) else {
+        return;
+    };
+    let first = Cells::between(
+        &grid[start.saturating_sub(1)],
+        &grid[start],
+        &grid[start + 1],
+    );
     let above = if start > pitch {
         let top = start - pitch;
         Cells::between(&grid[top - 1], &grid[top], &grid[top + 1])
@@ -76,7 +90,11 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
     let mut count = 0;
     // Small changes to this loop make NVIDIA's compiler put the loads last, which costs a tenth of the speed.
     for group in 0..ROWS / GROUP {
-        let next = if group + 1 < ROWS / GROUP { load_next_group() } else { None };
+        let next = if group + 1 < ROWS / GROUP {
+            load_next_group()
+        } else {
+            None
+        };
         let mut kept = [Chunk::default(); GROUP];
         four_times!(|row| {
             let below = loaded[row].add_across(edges);
@@ -122,21 +140,38 @@ struct Sums {
 impl Cells {
     #[inline(always)]
     fn between(before: &Chunk, middle: &Chunk, after: &Chunk) -> Self {
-        Self { before: before.0[3], middle: middle.0, after: after.0[0] }
+        Self {
+            before: before.0[3],
+            middle: middle.0,
+            after: after.0[0],
+        }
     }
 
     #[inline(always)]
     fn add_across(self, edges: Edges) -> Row {
         let cells @ [a, b, c, d] = self.middle;
         let (before, after) = (self.before & edges.left, self.after & edges.right);
-        let sum = |left: u32, word: u32, right: u32| add(word << 1 | left >> 31, word, word >> 1 | right << 31);
-        Row { cells, sums: [sum(before, a, b), sum(a, b, c), sum(b, c, d), sum(c, d, after)] }
+        let sum = |left: u32, word: u32, right: u32| {
+            add(word << 1 | left >> 31, word, word >> 1 | right << 31)
+        };
+        Row {
+            cells,
+            sums: [
+                sum(before, a, b),
+                sum(a, b, c),
+                sum(b, c, d),
+                sum(c, d, after),
+            ],
+        }
     }
 }
 
 #[inline(always)]
 fn add(a: u32, b: u32, c: u32) -> Sums {
-    Sums { ones: a ^ b ^ c, twos: (a & b) | (c & (a ^ b)) }
+    Sums {
+        ones: a ^ b ^ c,
+        twos: (a & b) | (c & (a ^ b)),
+    }
 }
 
 /// What stays of the middle row. Its loose cells are added to `count`.
@@ -153,7 +188,11 @@ fn thin_out(above: &Row, middle: &Row, below: &Row, count: &mut u32) -> Chunk {
         let loose = (middle.cells[word] & !at_least_five).count_ones();
         // LLVM folds a plain add into `v_bcnt_u32_b32`, whose addend AMD's emulator drops. One more
         // instruction per word keeps this kernel testable there.
-        *count = if cfg!(target_arch = "amdgpu") { count.saturating_add(loose) } else { *count + loose };
+        *count = if cfg!(target_arch = "amdgpu") {
+            count.saturating_add(loose)
+        } else {
+            *count + loose
+        };
     });
     Chunk(kept)
 }

@@ -22,8 +22,16 @@ fn capped(machine: &Machine, program: impl AsRef<std::ffi::OsStr>) -> std::proce
 #[test]
 fn bad_code_is_refused_clearly() {
     let (object, id) = (object_of("gfx1100"), "gfx1100".parse().unwrap());
-    let (plain, packed) = (bundle::write_plain(&[(&id, &object)]).unwrap(), bundle::write(&[(&id, &object)]).unwrap());
-    let find = |bytes: &[u8], text: &[u8]| bytes.windows(text.len()).position(|window| window == text).unwrap();
+    let (plain, packed) = (
+        bundle::write_plain(&[(&id, &object)]).unwrap(),
+        bundle::write(&[(&id, &object)]).unwrap(),
+    );
+    let find = |bytes: &[u8], text: &[u8]| {
+        bytes
+            .windows(text.len())
+            .position(|window| window == text)
+            .unwrap()
+    };
     let entry = find(&plain, b"hipv4") - 24;
     let huge = u64::MAX.to_le_bytes();
     let bomb = bundle::write(&[(&id, &vec![0; 200 << 20])]).unwrap();
@@ -39,14 +47,23 @@ fn bad_code_is_refused_clearly() {
         (patched(&plain, entry + 16, &huge), "ends too soon"),
         (patched(&plain, entry, &[0; 8]), "overlap"),
         (patched(&plain, entry + 24, b"../"), "no target ID"),
-        (patched(&packed, packed.len() - 1, &[!packed[packed.len() - 1]]), "corrupt"),
+        (
+            patched(&packed, packed.len() - 1, &[!packed[packed.len() - 1]]),
+            "corrupt",
+        ),
         (patched(&packed, 4, &[1]), "version 1"),
         (patched(&packed, 12, &huge[..4]), "the limit is 1 GiB"),
-        (patched(&packed, 12, &(1_u32 << 30).to_le_bytes()), "no memory"),
+        (
+            patched(&packed, 12, &(1_u32 << 30).to_le_bytes()),
+            "no memory",
+        ),
         (patched(&bomb, 12, &4096_u32.to_le_bytes()), "corrupt"),
         (patched(&object, 32, &huge), "corrupt"),
         (patched(&object, 40, &huge), "corrupt"),
-        (patched(&object, find(&object, b"count_cells.kd\0"), b"x"), "has no descriptor"),
+        (
+            patched(&object, find(&object, b"count_cells.kd\0"), b"x"),
+            "has no descriptor",
+        ),
     ];
     let machine = Machine::new().hip(604, &[gpu("gfx1100")]);
     let (file, out) = (machine.path("bad"), machine.path("out/deep"));
@@ -61,7 +78,12 @@ fn bad_code_is_refused_clearly() {
             .exits(1)
             .says(&[phrase]);
         machine
-            .checked(capped(&machine, cells()).arg(grid("clean.txt")).arg("--code-object").arg(&file))
+            .checked(
+                capped(&machine, cells())
+                    .arg(grid("clean.txt"))
+                    .arg("--code-object")
+                    .arg(&file),
+            )
             .exits(1)
             .says(&[phrase]);
         assert!(machine.log("call").is_empty() && !machine.path("out").exists());
@@ -72,8 +94,16 @@ fn bad_code_is_refused_clearly() {
 fn input_past_a_limit_is_refused_without_being_read() {
     let machine = Machine::new();
     let file = machine.path("sparse");
-    std::fs::File::create(&file).unwrap().set_len(5 << 30).unwrap();
-    capped(&machine, env!("CARGO_BIN_EXE_xtask")).arg("inspect").arg(&file).run().exits(1).says(&["limit"]);
+    std::fs::File::create(&file)
+        .unwrap()
+        .set_len(5 << 30)
+        .unwrap();
+    capped(&machine, env!("CARGO_BIN_EXE_xtask"))
+        .arg("inspect")
+        .arg(&file)
+        .run()
+        .exits(1)
+        .says(&["limit"]);
     capped(&machine, env!("CARGO_BIN_EXE_xtask"))
         .args(["targets", "--config=/dev/zero"])
         .run()
@@ -85,5 +115,9 @@ fn input_past_a_limit_is_refused_without_being_read() {
         .run()
         .exits(1)
         .says(&["at most 1 GiB"]);
-    capped(&machine, cells()).arg(&file).run().exits(1).says(&["line 1, column 1"]);
+    capped(&machine, cells())
+        .arg(&file)
+        .run()
+        .exits(1)
+        .says(&["line 1, column 1"]);
 }

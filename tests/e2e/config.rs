@@ -5,17 +5,33 @@ use crate::support::*;
 fn with_file(verb: &str, contents: impl AsRef<[u8]>, arguments: &[&str]) -> Ran {
     let file = tempfile::NamedTempFile::new().unwrap();
     write(file.path(), contents);
-    xtask(&[verb, "--config"]).arg(file.path()).args(arguments).run()
+    xtask(&[verb, "--config"])
+        .arg(file.path())
+        .args(arguments)
+        .run()
 }
 
 #[test]
 fn every_row_of_the_selection_table_holds() {
-    let rows = include_str!("../../crates/fatbin-format/tests/data/selection.tsv").lines().skip(1);
+    let rows = include_str!("../../crates/fatbin-format/tests/data/selection.tsv")
+        .lines()
+        .skip(1);
     for row in rows.map(|row| row.split('\t').collect::<Vec<_>>()) {
-        let ran = xtask(&["targets", "--json", "--device", row[0], "--offload-arch", row[1]])
-            .run()
-            .exits((row[2] == "none").into());
-        assert_eq!(ran.json()["selected"].as_str().unwrap_or("none"), row[2], "{row:?}");
+        let ran = xtask(&[
+            "targets",
+            "--json",
+            "--device",
+            row[0],
+            "--offload-arch",
+            row[1],
+        ])
+        .run()
+        .exits((row[2] == "none").into());
+        assert_eq!(
+            ran.json()["selected"].as_str().unwrap_or("none"),
+            row[2],
+            "{row:?}"
+        );
     }
 }
 
@@ -23,41 +39,81 @@ fn every_row_of_the_selection_table_holds() {
 fn a_bad_entry_is_pointed_at_before_anything_compiles() {
     let cases: [(&str, &[&str]); 16] = [
         ("'gfx0130'", &["did you mean gfx1030?"]),
-        ("'gfx940'", &["rustc 1.", "does not know the processor gfx940"]),
+        (
+            "'gfx940'",
+            &["rustc 1.", "does not know the processor gfx940"],
+        ),
         ("'gfx803'", &["from gfx9"]),
         ("'sm75'", &["did you mean sm_75?"]),
         ("''", &["not a processor"]),
         ("'gfx1030:xnack+'", &["gfx1030 has no xnack"]),
         ("'gfx90a:xnak+'", &["\"xnak+\" is not a feature"]),
-        ("{ id = 'gfx1030', wavesize = 64 }", &["wavesize", "wave-size"]),
-        ("{ id = 'gfx906', wave-size = 32 }", &["no wave size 32: use 64"]),
+        (
+            "{ id = 'gfx1030', wavesize = 64 }",
+            &["wavesize", "wave-size"],
+        ),
+        (
+            "{ id = 'gfx906', wave-size = 32 }",
+            &["no wave size 32: use 64"],
+        ),
         ("{ id = 'gfx1250', wave-size = 64 }", &["no wave size 64"]),
-        ("{ id = 'gfx12-generic', code-object-version = 5 }", &["need code object version 6"]),
+        (
+            "{ id = 'gfx12-generic', code-object-version = 5 }",
+            &["need code object version 6"],
+        ),
         ("{ id = 'sm_75', code-object-version = 5 }", &["PTX"]),
         ("'GFX900'", &["duplicate of gfx900 on line 2"]),
-        ("'gfx900:xnack-'", &["gfx900:xnack- and gfx900 on line 2 could both match"]),
+        (
+            "'gfx900:xnack-'",
+            &["gfx900:xnack- and gfx900 on line 2 could both match"],
+        ),
         ("'gfx942:xnack-:sramecc+'", &["duplicate"]),
         ("7", &["a target such as"]),
     ];
     for (entry, phrases) in cases {
         let file = format!("targets = [\n  'gfx900', 'gfx942:sramecc+:xnack-',\n  {entry},\n]");
-        with_file("build", file, &[]).exits(1).says(&[":3:", entry]).says(phrases).omits("ompiling");
+        with_file("build", file, &[])
+            .exits(1)
+            .says(&[":3:", entry])
+            .says(phrases)
+            .omits("ompiling");
     }
-    with_file("build", "targets = ['gfx1100', 'gfx0130', 'gfx12-5-generic']", &[])
+    with_file(
+        "build",
+        "targets = ['gfx1100', 'gfx0130', 'gfx12-5-generic']",
+        &[],
+    )
+    .exits(1)
+    .says(&["did you mean", "does not know"]);
+    with_file("build", "target = []", &[])
         .exits(1)
-        .says(&["did you mean", "does not know"]);
-    with_file("build", "target = []", &[]).exits(1).says(&[":1:1:", "targets"]);
-    with_file("build", "targets\u{a0}= []", &[]).exits(1).says(&["U+00A0"]);
-    with_file("build", "targets = []", &[]).exits(1).says(&["no targets"]);
-    with_file("build", "#".repeat(2 << 20), &[]).exits(1).says(&["limit of 1 MiB"]);
-    with_file("build", format!("targets = [{}]", "'gfx900',".repeat(5000)), &[]).exits(1).says(&["limit of 1000"]);
+        .says(&[":1:1:", "targets"]);
+    with_file("build", "targets\u{a0}= []", &[])
+        .exits(1)
+        .says(&["U+00A0"]);
+    with_file("build", "targets = []", &[])
+        .exits(1)
+        .says(&["no targets"]);
+    with_file("build", "#".repeat(2 << 20), &[])
+        .exits(1)
+        .says(&["limit of 1 MiB"]);
+    with_file(
+        "build",
+        format!("targets = [{}]", "'gfx900',".repeat(5000)),
+        &[],
+    )
+    .exits(1)
+    .says(&["limit of 1000"]);
 }
 
 #[test]
 fn targets_are_taken_as_people_save_and_paste_them() {
     let clean = "targets = [\n'gfx942:sramecc+:xnack-',\n'gfx1100', 'sm_75']\n";
     let expected = with_file("targets", clean, &["--json"]).succeeds().stdout;
-    let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{clean}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let pasted = "targets = ['amdgcn-amd-amdhsa--GFX942:xnack-:sramecc+', ' gfx1100; SM_75']";
     for file in [
         clean.replace('\n', "\r\n").into_bytes(),
@@ -68,7 +124,14 @@ fn targets_are_taken_as_people_save_and_paste_them() {
     ] {
         assert_eq!(with_file("targets", file, &["--json"]).stdout, expected);
     }
-    let flags = ["targets", "--json", "--offload-arch", "gfx942:sramecc+:xnack-; gfx1100,", "--offload-arch", "sm_75"];
+    let flags = [
+        "targets",
+        "--json",
+        "--offload-arch",
+        "gfx942:sramecc+:xnack-; gfx1100,",
+        "--offload-arch",
+        "sm_75",
+    ];
     assert_eq!(xtask(&flags).run().stdout, expected);
 }
 
@@ -76,8 +139,16 @@ fn targets_are_taken_as_people_save_and_paste_them() {
 fn the_committed_list_covers_every_known_gpu() {
     let all = xtask(&["targets", "--all", "--json"]).run().json();
     let processors = all["processors"].as_array().unwrap();
-    assert!(processors.len() > 33 && processors.iter().all(|processor| processor["covered"] == true));
-    xtask(&["targets"]).run().succeeds().says(&["Steam Deck", "gfx1200 gfx1201"]);
+    assert!(
+        processors.len() > 33
+            && processors
+                .iter()
+                .all(|processor| processor["covered"] == true)
+    );
+    xtask(&["targets"])
+        .run()
+        .succeeds()
+        .says(&["Steam Deck", "gfx1200 gfx1201"]);
 }
 
 #[test]
@@ -89,12 +160,32 @@ fn a_device_may_be_named_and_a_runtime_assumed() {
         ("MI250X", "gfx90a"),
         ("H100", "sm_75"),
     ] {
-        assert_eq!(xtask(&["targets", "--json", "--device", name]).run().succeeds().json()["selected"], target);
+        assert_eq!(
+            xtask(&["targets", "--json", "--device", name])
+                .run()
+                .succeeds()
+                .json()["selected"],
+            target
+        );
     }
-    xtask(&["targets", "--device", "RX"]).run().exits(1).says(&["could be"]);
-    xtask(&["targets", "--device", "Voodoo"]).run().exits(1).says(&["give its ID"]);
-    let uncovered =
-        |runtime| xtask(&["targets", "--offload-arch=gfx1100,gfx11-generic", "--runtime", runtime]).run().succeeds();
+    xtask(&["targets", "--device", "RX"])
+        .run()
+        .exits(1)
+        .says(&["could be"]);
+    xtask(&["targets", "--device", "Voodoo"])
+        .run()
+        .exits(1)
+        .says(&["give its ID"]);
+    let uncovered = |runtime| {
+        xtask(&[
+            "targets",
+            "--offload-arch=gfx1100,gfx11-generic",
+            "--runtime",
+            runtime,
+        ])
+        .run()
+        .succeeds()
+    };
     uncovered("6.2").says(&["gfx1101"]).omits("gfx1100");
     uncovered("6.4").says(&["gfx1030"]).omits("gfx1101");
 }

@@ -13,7 +13,11 @@ fn the_examples_are_right_on_the_cpu() {
             .succeeds()
             .says(&["right"]);
     }
-    assert!(std::fs::read(machine.path("mandelbrot.png")).unwrap().starts_with(b"\x89PNG"));
+    assert!(
+        std::fs::read(machine.path("mandelbrot.png"))
+            .unwrap()
+            .starts_with(b"\x89PNG")
+    );
 
     for (arch, target) in [
         ("gfx942:sramecc+:xnack-", "gfx9-4-generic:sramecc+:xnack-"),
@@ -27,7 +31,10 @@ fn the_examples_are_right_on_the_cpu() {
             .says(&[&format!("target {target}\n")]);
     }
     let machine = machine.hip(604, &[gpu("gfx1100"), gpu("gfx1030")]);
-    machine.checked(&mut machine.command(kept("dist/peer-copy/peer-copy"))).succeeds().says(&["to hip:1"]);
+    machine
+        .checked(&mut machine.command(kept("dist/peer-copy/peer-copy")))
+        .succeeds()
+        .says(&["to hip:1"]);
     assert!(machine.log("call").contains(&"hipMemcpyPeerAsync".into()));
 }
 
@@ -37,9 +44,26 @@ fn the_self_test_passes_on_several_stand_in_devices_at_once() {
         .hip(604, &[gpu("gfx90a:sramecc+:xnack-"), gpu("gfx1101")])
         .cuda(1300, &[gpu("sm_90"), gpu("sm_61")]);
     // The stand-in runs the CPU's code, whose wave size is not the one that `ids` expects.
-    let checks =
-        ["rows", "arguments", "sums", "atomics", "shared", "panics", "buffers", "streams", "threads", "peers", "parts"];
-    let ran = machine.checked(machine.command(dist_of("tests/selftest", "selftest")).args(checks)).succeeds();
+    let checks = [
+        "rows",
+        "arguments",
+        "sums",
+        "atomics",
+        "shared",
+        "panics",
+        "buffers",
+        "streams",
+        "threads",
+        "peers",
+        "parts",
+    ];
+    let ran = machine
+        .checked(
+            machine
+                .command(dist_of("tests/selftest", "selftest"))
+                .args(checks),
+        )
+        .succeeds();
     assert_eq!(ran.stdout.matches(": ok").count(), 4 * checks.len());
 }
 
@@ -49,23 +73,40 @@ fn run_builds_for_this_machine_alone() {
     let mut run = machine.command(env!("CARGO_BIN_EXE_xtask"));
     // The other tests must not be building `cells` when it starts.
     let _ = cells();
-    let targets = run.args(["run", "--", "--list-targets", "--json"]).run().succeeds().json();
+    let targets = run
+        .args(["run", "--", "--list-targets", "--json"])
+        .run()
+        .succeeds()
+        .json();
     assert_eq!(
-        targets["targets"].as_array().unwrap().iter().map(|target| &target["target"]).collect::<Vec<_>>(),
+        targets["targets"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|target| &target["target"])
+            .collect::<Vec<_>>(),
         ["gfx1102"]
     );
 }
 
 #[test]
 fn the_builder_works_as_a_library() {
-    let builder = cargo_fatbin::Builder::new().config(root().join("examples/peer-copy/targets.toml")).locked(true);
+    let builder = cargo_fatbin::Builder::new()
+        .config(root().join("examples/peer-copy/targets.toml"))
+        .locked(true);
     let builder = builder.offload_arch("gfx1030").offload_arch("sm_75");
     let folder = tempfile::tempdir().unwrap();
     let program = builder.dist(folder.path()).unwrap();
     assert!(builder.bundle().unwrap() == std::fs::read(program.with_extension("hipfb")).unwrap());
     let machine = Machine::new().hip(604, &[gpu("gfx1030")]);
-    machine.checked(&mut machine.command(program)).succeeds().says(&["target gfx1030", "right"]);
+    machine
+        .checked(&mut machine.command(program))
+        .succeeds()
+        .says(&["target gfx1030", "right"]);
 
     let error = builder.offload_arch("gfx0130").bundle().unwrap_err();
-    assert!(error.to_string().contains("did you mean gfx1030?"), "{error}");
+    assert!(
+        error.to_string().contains("did you mean gfx1030?"),
+        "{error}"
+    );
 }

@@ -17,24 +17,46 @@ fn fixture() -> Fixture {
 #[test]
 fn each_change_rebuilds_what_it_touches_and_no_more() {
     let fixture = fixture();
-    let has = |number| String::from_utf8(fixture.object("sm_75.ptx")).unwrap().contains(number);
-    fixture.build(&["--locked", "--offline"]).succeeds().omits("ompiling");
+    let has = |number| {
+        String::from_utf8(fixture.object("sm_75.ptx"))
+            .unwrap()
+            .contains(number)
+    };
+    fixture
+        .build(&["--locked", "--offline"])
+        .succeeds()
+        .omits("ompiling");
 
     fixture.library("helper", "", "#![no_std] pub fn value() -> u32 { 720000 }");
     fixture.build(&[]).succeeds().omits("Compiling fatbin");
     assert!(has("720000"));
-    fixture.build(&["--features", "more"]).succeeds().omits("Compiling helper");
+    fixture
+        .build(&["--features", "more"])
+        .succeeds()
+        .omits("Compiling helper");
     assert!(has("725000"));
     fixture.kernels(&KERNEL.replace("{ 0 }", "{ 1 }"));
     fixture.build(&[]).succeeds().omits("Compiling helper");
     assert!(has("720001"));
 
-    fixture.write("targets.toml", "kernels = '.'\nhost = '.'\ntargets = [{ id = 'gfx1100', wave-size = 64 }, 'sm_75']");
-    fixture.build(&[]).succeeds().says(&["compiling 1 of 2"]).omits("Compiling");
+    fixture.write(
+        "targets.toml",
+        "kernels = '.'\nhost = '.'\ntargets = [{ id = 'gfx1100', wave-size = 64 }, 'sm_75']",
+    );
+    fixture
+        .build(&[])
+        .succeeds()
+        .says(&["compiling 1 of 2"])
+        .omits("Compiling");
     fixture.write("out/mine.hsaco", "the user's");
-    fixture.build(&["--offload-arch=sm_75"]).succeeds().omits("ompiling");
+    fixture
+        .build(&["--offload-arch=sm_75"])
+        .succeeds()
+        .omits("ompiling");
     assert_eq!(
-        files_in(&fixture.path("out")).into_keys().collect::<Vec<_>>(),
+        files_in(&fixture.path("out"))
+            .into_keys()
+            .collect::<Vec<_>>(),
         [".fatbin-objects", "mine.hsaco", "sm_75.ptx"]
     );
 }
@@ -45,7 +67,10 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
     let expected = files_in(&fixture.path("out"));
     let poison = "-Ctarget-cpu=native";
     let wrapper = fixture.path("wrapper");
-    write_script(&wrapper, "case \"$*\" in *--emit=*) exit 1;; esac; exec \"$@\"");
+    write_script(
+        &wrapper,
+        "case \"$*\" in *--emit=*) exit 1;; esac; exec \"$@\"",
+    );
     let wrapper = wrapper.to_str().unwrap();
     fixture.write(
         ".cargo/config.toml",
@@ -69,7 +94,12 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
     ];
     std::fs::remove_dir_all(kept("fixtures/fatbin/objects")).unwrap();
     fixture.kernels(KERNEL);
-    fixture.command(&["--jobs=1"]).envs(variables).run().succeeds().says(&["compiling 2 of 2"]);
+    fixture
+        .command(&["--jobs=1"])
+        .envs(variables)
+        .run()
+        .succeeds()
+        .says(&["compiling 2 of 2"]);
     assert!(files_in(&fixture.path("out")) == expected);
 }
 
@@ -95,9 +125,19 @@ fn code_from_another_version_of_the_kernel_crate_is_refused_at_load() {
     copy_sources(&fixture.path("copy"));
     // Not in a kernel, nor even in a file that has one.
     let source = std::fs::read_to_string(root().join("gpu/src/lib.rs")).unwrap();
-    fixture.write("copy/gpu/src/lib.rs", source + "/// New.\npub const NEW: u32 = 1;\n");
-    fixture.build(&["--config=../copy/targets.toml", "--offload-arch=gfx1100"]).succeeds();
-    let machine = Machine::new().hip(604, &[gpu("gfx1100")]).shipping_objects(&[fixture.object("gfx1100.hsaco")]);
-    machine.count(&["--require-gpu"]).exits(1).says(&["another version of the kernel crate"]);
+    fixture.write(
+        "copy/gpu/src/lib.rs",
+        source + "/// New.\npub const NEW: u32 = 1;\n",
+    );
+    fixture
+        .build(&["--config=../copy/targets.toml", "--offload-arch=gfx1100"])
+        .succeeds();
+    let machine = Machine::new()
+        .hip(604, &[gpu("gfx1100")])
+        .shipping_objects(&[fixture.object("gfx1100.hsaco")]);
+    machine
+        .count(&["--require-gpu"])
+        .exits(1)
+        .says(&["another version of the kernel crate"]);
     assert!(machine.log("load").is_empty());
 }

@@ -1,15 +1,35 @@
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-const KERNEL_CRATES: [&str; 9] =
-    ["fatbin-device", "cells-gpu", "selftest", "fatbin-bench", "square", "saxpy", "peer-copy", "mandelbrot", "matmul"];
+const KERNEL_CRATES: [&str; 9] = [
+    "fatbin-device",
+    "cells-gpu",
+    "selftest",
+    "fatbin-bench",
+    "square",
+    "saxpy",
+    "peer-copy",
+    "mandelbrot",
+    "matmul",
+];
 
 pub fn run(shell: &Shell) -> Result<()> {
     cmd!(shell, "cargo fmt --all --check").run()?;
     cmd!(shell, "cargo check --locked --workspace --all-targets").run()?;
-    cmd!(shell, "cargo clippy --locked --workspace --all-targets -- -D warnings").run()?;
-    cmd!(shell, "cargo clippy --locked -p cells --features link-hip -- -D warnings").run()?;
-    for (triple, processor) in [("amdgcn-amd-amdhsa", "gfx900"), ("nvptx64-nvidia-cuda", "sm_75")] {
+    cmd!(
+        shell,
+        "cargo clippy --locked --workspace --all-targets -- -D warnings"
+    )
+    .run()?;
+    cmd!(
+        shell,
+        "cargo clippy --locked -p cells --features link-hip -- -D warnings"
+    )
+    .run()?;
+    for (triple, processor) in [
+        ("amdgcn-amd-amdhsa", "gfx900"),
+        ("nvptx64-nvidia-cuda", "sm_75"),
+    ] {
         for (verb, rest) in [("check", &[][..]), ("clippy", &["--", "-D", "warnings"])] {
             let packages = KERNEL_CRATES.map(|name| format!("--package={name}"));
             cmd!(shell, "cargo {verb} --locked --lib {packages...} -Zbuild-std=core --target {triple} --target-dir target/gpu-check {rest...}")
@@ -17,8 +37,11 @@ pub fn run(shell: &Shell) -> Result<()> {
                 .run()?;
         }
     }
-    cmd!(shell, "cargo doc --locked --no-deps --lib -p fatbin -p fatbin-device -p cargo-fatbin")
-        .env("RUSTDOCFLAGS", "-D warnings")
-        .run()?;
+    cmd!(
+        shell,
+        "cargo doc --locked --no-deps --lib -p fatbin -p fatbin-device -p cargo-fatbin"
+    )
+    .env("RUSTDOCFLAGS", "-D warnings")
+    .run()?;
     Ok(cmd!(shell, "cargo test --workspace").run()?)
 }

@@ -10,9 +10,16 @@ const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-l
 
 pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
     let host = cmd!(shell, "rustc --print host-tuple").read()?;
-    let build = cmd!(shell, "cargo build --release -p fatbin-fuzz --target {host} --target-dir target/fuzz");
+    let build = cmd!(
+        shell,
+        "cargo build --release -p fatbin-fuzz --target {host} --target-dir target/fuzz"
+    );
     build
-        .envs([("RUSTFLAGS", COVERAGE), ("CARGO_PROFILE_RELEASE_LTO", "off"), ("CARGO_PROFILE_RELEASE_STRIP", "none")])
+        .envs([
+            ("RUSTFLAGS", COVERAGE),
+            ("CARGO_PROFILE_RELEASE_LTO", "off"),
+            ("CARGO_PROFILE_RELEASE_STRIP", "none"),
+        ])
         .run()?;
     seed(shell)?;
 
@@ -23,12 +30,18 @@ pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
             shell,
             "target/fuzz/{host}/release/{target} {corpus} -max_total_time={seconds} -max_len=16384 -timeout=10"
         );
-        let log = std::fs::File::create(shell.current_dir().join(format!("target/fuzz/{target}.log")))?;
+        let log = std::fs::File::create(
+            shell
+                .current_dir()
+                .join(format!("target/fuzz/{target}.log")),
+        )?;
         children.push((
             target,
-            std::process::Command::from(fuzz.arg(format!("-artifact_prefix=target/fuzz/{target}-")))
-                .stderr(log)
-                .spawn()?,
+            std::process::Command::from(
+                fuzz.arg(format!("-artifact_prefix=target/fuzz/{target}-")),
+            )
+            .stderr(log)
+            .spawn()?,
         ));
     }
     let mut has_passed = true;
@@ -36,10 +49,17 @@ pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
         has_passed &= child.wait()?.success();
         println!(
             "{target}: {}",
-            shell.read_file(format!("target/fuzz/{target}.log"))?.lines().last().unwrap_or_default()
+            shell
+                .read_file(format!("target/fuzz/{target}.log"))?
+                .lines()
+                .last()
+                .unwrap_or_default()
         );
     }
-    ensure!(has_passed, "a fuzzer found something: its log and its input are in target/fuzz");
+    ensure!(
+        has_passed,
+        "a fuzzer found something: its log and its input are in target/fuzz"
+    );
     Ok(())
 }
 
@@ -57,11 +77,24 @@ fn seed(shell: &Shell) -> Result<()> {
     for grid in ["clean", "crlf", "utf16", "wide", "trailing-spaces"] {
         shell.copy_file(format!("tests/grids/{grid}.txt"), corpus("grid")?)?;
     }
-    let ids = ["amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-", "gfx9-4-generic", "sm_90a"];
+    let ids = [
+        "amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-",
+        "gfx9-4-generic",
+        "sm_90a",
+    ];
     for id in ids {
         shell.write_file(corpus("target_id")?.join(id), id)?;
     }
-    let objects = [(&ids[0].parse()?, &b"one"[..]), (&ids[2].parse()?, &b"another"[..])];
-    shell.write_file(corpus("bundle")?.join("plain"), fatbin_format::bundle::write_plain(&objects)?)?;
-    Ok(shell.write_file(corpus("bundle")?.join("compressed"), fatbin_format::bundle::write(&objects)?)?)
+    let objects = [
+        (&ids[0].parse()?, &b"one"[..]),
+        (&ids[2].parse()?, &b"another"[..]),
+    ];
+    shell.write_file(
+        corpus("bundle")?.join("plain"),
+        fatbin_format::bundle::write_plain(&objects)?,
+    )?;
+    Ok(shell.write_file(
+        corpus("bundle")?.join("compressed"),
+        fatbin_format::bundle::write(&objects)?,
+    )?)
 }

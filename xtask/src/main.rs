@@ -12,7 +12,10 @@ use clap::Parser;
 use xshell::Shell;
 
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask", about = "Builds, checks and measures this workspace")]
+#[command(
+    bin_name = "cargo xtask",
+    about = "Builds, checks and measures this workspace"
+)]
 enum Task {
     #[command(flatten)]
     Fatbin(cargo_fatbin::Command),
@@ -49,7 +52,11 @@ fn main() -> ExitCode {
 
 fn in_workspace(task: impl FnOnce(&Shell) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is in the workspace"));
+    shell.change_dir(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .parent()
+            .expect("xtask is in the workspace"),
+    );
     task(&shell)
 }
 

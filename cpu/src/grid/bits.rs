@@ -31,15 +31,26 @@ impl Bits {
 
     #[inline(always)]
     fn append_block(&mut self, block: &[u8; Chunk::CELLS]) -> usize {
-        let lanes = block.as_chunks::<16>().0.iter().map(|&lane| u8x16::from(lane));
+        let lanes = block
+            .as_chunks::<16>()
+            .0
+            .iter()
+            .map(|&lane| u8x16::from(lane));
         let is_filled = |lane: u8x16| lane.simd_eq(u8x16::splat(b'@'));
         let is_cell = |lane: u8x16| is_filled(lane) | lane.simd_eq(u8x16::splat(b'.'));
         let bits = |test: &dyn Fn(u8x16) -> u8x16| {
-            lanes.clone().rfold(0, |bits, lane| bits << 16 | u128::from(test(lane).to_bitmask()))
+            lanes.clone().rfold(0, |bits, lane| {
+                bits << 16 | u128::from(test(lane).to_bitmask())
+            })
         };
 
         let (mut filled, mut count) = (bits(&is_filled), Chunk::CELLS);
-        if !lanes.clone().map(is_cell).fold(u8x16::splat(!0), |all, lane| all & lane).all() {
+        if !lanes
+            .clone()
+            .map(is_cell)
+            .fold(u8x16::splat(!0), |all, lane| all & lane)
+            .all()
+        {
             count = bits(&is_cell).trailing_ones() as usize;
             filled &= (1 << count) - 1;
         }
@@ -67,6 +78,7 @@ impl Bits {
 
     #[inline(always)]
     fn push(&mut self, cells: u128) {
-        self.chunks.push(Chunk([0, 32, 64, 96].map(|shift| (cells >> shift) as u32)));
+        self.chunks
+            .push(Chunk([0, 32, 64, 96].map(|shift| (cells >> shift) as u32)));
     }
 }

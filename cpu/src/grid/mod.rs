@@ -35,17 +35,23 @@ pub struct Grid<M: Method> {
 impl<M: Method> Grid<M> {
     /// Sends each batch of rows on its way while the next is read. `size` is the text's, if it is known.
     pub fn read(device: &Device, text: impl Read, size: Option<u64>) -> anyhow::Result<Self> {
-        anyhow::ensure!(size.is_none_or(|size| size <= 8 * MAX_CELLS as u64), ReadError::TooLarge);
+        anyhow::ensure!(
+            size.is_none_or(|size| size <= 8 * MAX_CELLS as u64),
+            ReadError::TooLarge
+        );
         let mut rows = Rows::new(text);
         let mut cells = device.zeroed(0)?;
         let mut written = 0;
         while let Some((shape, batch)) = rows.next_batch()? {
             if cells.len() < M::len(shape) {
                 // A row takes at least its width and a line end in the file. Without a size, double the room.
-                let most_rows =
-                    size.map(|size| (size as usize + 1) / (shape.width + 1)).filter(|&most| most >= shape.height);
-                let mut larger =
-                    device.zeroed(M::len(Shape { height: most_rows.unwrap_or(2 * shape.height), ..shape }))?;
+                let most_rows = size
+                    .map(|size| (size as usize + 1) / (shape.width + 1))
+                    .filter(|&most| most >= shape.height);
+                let mut larger = device.zeroed(M::len(Shape {
+                    height: most_rows.unwrap_or(2 * shape.height),
+                    ..shape
+                }))?;
                 larger.copy_from(0, &cells)?;
                 cells = larger;
             }
@@ -53,13 +59,19 @@ impl<M: Method> Grid<M> {
             cells.write(M::start(shape) + written, &words)?;
             written += words.len();
         }
-        Ok(Self { cells, shape: rows.shape() })
+        Ok(Self {
+            cells,
+            shape: rows.shape(),
+        })
     }
 
     pub fn count(&self) -> fatbin::Result<u64> {
         let device = self.cells.device();
         let mut loose = device.total()?;
-        device.launch(M::threads(self.shape), M::count(self.shape, &self.cells, &mut loose))?;
+        device.launch(
+            M::threads(self.shape),
+            M::count(self.shape, &self.cells, &mut loose),
+        )?;
         loose.get()
     }
 
@@ -68,12 +80,19 @@ impl<M: Method> Grid<M> {
         let device = self.cells.device().clone();
         let mut next = device.zeroed(self.cells.len())?;
         let mut round = |removed: &mut Total| {
-            device.launch(M::threads(self.shape), M::remove(self.shape, &self.cells, &mut next, removed))?;
+            device.launch(
+                M::threads(self.shape),
+                M::remove(self.shape, &self.cells, &mut next, removed),
+            )?;
             std::mem::swap(&mut self.cells, &mut next);
             fatbin::Result::Ok(())
         };
         // The last round before each look has a total of its own: when that stands still, the grid is stable.
-        let rounds_per_look = if device.target().is_some() { ROUNDS_PER_LOOK } else { 1 };
+        let rounds_per_look = if device.target().is_some() {
+            ROUNDS_PER_LOOK
+        } else {
+            1
+        };
         let (mut by_others, mut by_last) = (device.total()?, device.total()?);
         let mut seen = 0;
         loop {

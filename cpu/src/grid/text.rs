@@ -18,7 +18,9 @@ pub const LIMITS: &str = "2^40 cells, 2^36 columns and 2^32 rows";
 
 impl Shape {
     pub fn is_within_limits(self) -> bool {
-        self.width <= MAX_WIDTH && self.height <= MAX_HEIGHT && self.width.saturating_mul(self.height) <= MAX_CELLS
+        self.width <= MAX_WIDTH
+            && self.height <= MAX_HEIGHT
+            && self.width.saturating_mul(self.height) <= MAX_CELLS
     }
 }
 
@@ -32,10 +34,22 @@ pub enum ReadError {
     #[error("the file holds no grid: write rows of `@` and `.`")]
     Empty,
     #[error("line {line}, column {column}: {found:?} is not a cell: a grid holds only `@` and `.`")]
-    Stray { line: u64, column: usize, found: char },
-    #[error("line {line} has {found} cells, but the lines above have {expected}: make all rows the same width")]
-    Ragged { line: u64, found: usize, expected: usize },
-    #[error("line {line} is blank, with rows above and below it: remove it, or keep one grid per file")]
+    Stray {
+        line: u64,
+        column: usize,
+        found: char,
+    },
+    #[error(
+        "line {line} has {found} cells, but the lines above have {expected}: make all rows the same width"
+    )]
+    Ragged {
+        line: u64,
+        found: usize,
+        expected: usize,
+    },
+    #[error(
+        "line {line} is blank, with rows above and below it: remove it, or keep one grid per file"
+    )]
     Gap { line: u64 },
     #[error("the grid is past the limits of {LIMITS}: split it")]
     TooLarge,
@@ -69,7 +83,10 @@ struct Line {
 
 impl<R: Read> Rows<R> {
     pub fn new(text: R) -> Self {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(text);
+        let text = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(text);
         let (bits, shape, line) = Default::default();
         Self {
             text: BufReader::with_capacity(TEXT_BYTES, text),
@@ -120,8 +137,14 @@ impl<R: Read> Rows<R> {
             return Ok(first.into());
         }
         let mut bytes = Vec::new();
-        self.text.by_ref().take(first.leading_ones().into()).read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes).chars().next().unwrap_or(char::REPLACEMENT_CHARACTER))
+        self.text
+            .by_ref()
+            .take(first.leading_ones().into())
+            .read_to_end(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes)
+            .chars()
+            .next()
+            .unwrap_or(char::REPLACEMENT_CHARACTER))
     }
 
     fn add_cells(&mut self, count: usize) -> Result<(), ReadError> {
@@ -130,7 +153,11 @@ impl<R: Read> Rows<R> {
         }
         self.line.cells += count;
         self.last_was_cr = false;
-        if self.line.cells > MAX_WIDTH { Err(ReadError::TooLarge) } else { Ok(()) }
+        if self.line.cells > MAX_WIDTH {
+            Err(ReadError::TooLarge)
+        } else {
+            Ok(())
+        }
     }
 
     fn add_other(&mut self, character: char) -> Result<(), ReadError> {
@@ -149,27 +176,52 @@ impl<R: Read> Rows<R> {
     }
 
     fn stray(&self, found: char) -> ReadError {
-        let Line { index, indent, cells, trailing, .. } = self.line;
+        let Line {
+            index,
+            indent,
+            cells,
+            trailing,
+            ..
+        } = self.line;
         // A blank is stray only once cells follow it, and then it is the first that is meant.
         let column = indent + cells + if found.is_whitespace() { 0 } else { trailing } + 1;
-        ReadError::Stray { line: index + 1, column, found }
+        ReadError::Stray {
+            line: index + 1,
+            column,
+            found,
+        }
     }
 
     fn end_line(&mut self) -> Result<(), ReadError> {
         let (line, found) = (self.line.index + 1, self.line.cells);
-        self.line = Line { index: line, ..Line::default() };
+        self.line = Line {
+            index: line,
+            ..Line::default()
+        };
         match (found, self.gap) {
             (0, _) => self.gap = self.gap.or((self.shape.height > 0).then_some(line)),
             (_, Some(line)) => return Err(ReadError::Gap { line }),
             _ if self.shape.height > 0 && found != self.shape.width => {
-                return Err(ReadError::Ragged { line, found, expected: self.shape.width });
+                return Err(ReadError::Ragged {
+                    line,
+                    found,
+                    expected: self.shape.width,
+                });
             }
-            _ if !(Shape { width: found, height: self.shape.height + 1 }).is_within_limits() => {
+            _ if !(Shape {
+                width: found,
+                height: self.shape.height + 1,
+            })
+            .is_within_limits() =>
+            {
                 return Err(ReadError::TooLarge);
             }
             _ => {
                 self.bits.end_row();
-                self.shape = Shape { width: found, height: self.shape.height + 1 };
+                self.shape = Shape {
+                    width: found,
+                    height: self.shape.height + 1,
+                };
             }
         }
         Ok(())

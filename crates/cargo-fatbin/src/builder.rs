@@ -79,12 +79,16 @@ impl Builder {
 
     /// Does what `cargo fatbin dist --out` does, and gives the executable's path.
     pub fn dist(&self, out: impl AsRef<Path>) -> Result<PathBuf, Error> {
-        verbs::dist::write(&self.0, Some(out.as_ref())).map(|written| written.executable).map_err(Error)
+        verbs::dist::write(&self.0, Some(out.as_ref()))
+            .map(|written| written.executable)
+            .map_err(Error)
     }
 
     /// Builds the GPU code alone, as a bundle for `fatbin::Kernels::from_bytes`.
     pub fn bundle(&self) -> Result<Vec<u8>, Error> {
-        self.bundle_and_inputs().map(|(bundle, _)| bundle).map_err(Error)
+        self.bundle_and_inputs()
+            .map(|(bundle, _)| bundle)
+            .map_err(Error)
     }
 
     /// From the host's `build.rs`: builds the GPU code for `fatbin::embedded!`, and tells cargo when to again.
@@ -95,7 +99,10 @@ impl Builder {
     fn bundle_and_inputs(&self) -> Result<(Vec<u8>, Vec<PathBuf>)> {
         let (config, project) = Project::open(&self.0)?;
         let built = device::build(&project, &config.targets)?;
-        Ok((built.bundle()?, built.inputs.into_iter().chain(config.paths.file).collect()))
+        Ok((
+            built.bundle()?,
+            built.inputs.into_iter().chain(config.paths.file).collect(),
+        ))
     }
 
     fn run_as_build_script(&self) -> Result<()> {
@@ -104,15 +111,25 @@ impl Builder {
         if std::env::var_os(host::BUNDLE_VARIABLE).is_some() {
             return Ok(());
         }
-        let out = std::env::var_os("OUT_DIR").ok_or_else(|| anyhow::anyhow!("call `build_script` from a build.rs"))?;
+        let out = std::env::var_os("OUT_DIR")
+            .ok_or_else(|| anyhow::anyhow!("call `build_script` from a build.rs"))?;
         let mut builder = self.clone();
         builder.0.no_default_features = true;
-        builder.0.features.extend(std::env::var("CARGO_CFG_FEATURE"));
+        builder
+            .0
+            .features
+            .extend(std::env::var("CARGO_CFG_FEATURE"));
         let (bundle, inputs) = builder.bundle_and_inputs()?;
         let path = Path::new(&out).join("kernels.hipfb");
         crate::files::replace(&path, &bundle)?;
-        println!("cargo::rustc-env={}={}", host::BUNDLE_VARIABLE, path.display());
-        inputs.iter().for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
+        println!(
+            "cargo::rustc-env={}={}",
+            host::BUNDLE_VARIABLE,
+            path.display()
+        );
+        inputs
+            .iter()
+            .for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
         Ok(())
     }
 }

@@ -26,7 +26,10 @@ impl Cargo {
         Self {
             folder: folder.to_owned(),
             rustc: toolchain.program.clone(),
-            flags: flags.into_iter().filter_map(|(is_on, flag)| is_on.then_some(flag)).collect(),
+            flags: flags
+                .into_iter()
+                .filter_map(|(is_on, flag)| is_on.then_some(flag))
+                .collect(),
             jobs: options.jobs.map(|jobs| format!("--jobs={jobs}")),
             shown: Mutex::default(),
         }
@@ -35,13 +38,24 @@ impl Cargo {
     /// A plain `Command`, since the output of a build is read while it runs.
     pub fn command(&self, verb: &str) -> Command {
         let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-        command.current_dir(&self.folder).env("RUSTC", &self.rustc).stdin(Stdio::null()).arg(verb).args(&self.flags);
+        command
+            .current_dir(&self.folder)
+            .env("RUSTC", &self.rustc)
+            .stdin(Stdio::null())
+            .arg(verb)
+            .args(&self.flags);
         command
     }
 
     pub fn read(&self, command: &mut Command) -> Result<String> {
-        let output = command.stderr(Stdio::inherit()).output().context("cannot run cargo")?;
-        ensure!(output.status.success(), "cargo cannot read the project: see its message above");
+        let output = command
+            .stderr(Stdio::inherit())
+            .output()
+            .context("cannot run cargo")?;
+        ensure!(
+            output.status.success(),
+            "cargo cannot read the project: see its message above"
+        );
         Ok(String::from_utf8(output.stdout)?)
     }
 
@@ -52,15 +66,31 @@ impl Cargo {
         target_folder: &Path,
         rustflags: &[String],
     ) -> Result<Option<Vec<Artifact>>> {
-        let format = if std::io::stderr().is_terminal() { "json-diagnostic-rendered-ansi" } else { "json" };
-        command.args(["--message-format", format, "--target-dir"]).arg(target_folder).args(&self.jobs);
-        command.env("CARGO_BUILD_BUILD_DIR", target_folder).env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
-        let mut child = command.stdout(Stdio::piped()).spawn().context("cannot run cargo")?;
+        let format = if std::io::stderr().is_terminal() {
+            "json-diagnostic-rendered-ansi"
+        } else {
+            "json"
+        };
+        command
+            .args(["--message-format", format, "--target-dir"])
+            .arg(target_folder)
+            .args(&self.jobs);
+        command
+            .env("CARGO_BUILD_BUILD_DIR", target_folder)
+            .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
+        let mut child = command
+            .stdout(Stdio::piped())
+            .spawn()
+            .context("cannot run cargo")?;
         let mut artifacts = Vec::new();
-        for message in Message::parse_stream(BufReader::new(child.stdout.take().context("cargo has no output")?)) {
+        for message in Message::parse_stream(BufReader::new(
+            child.stdout.take().context("cargo has no output")?,
+        )) {
             match message? {
                 Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::CompilerMessage(message) => self.show_once(message.message.rendered.unwrap_or_default()),
+                Message::CompilerMessage(message) => {
+                    self.show_once(message.message.rendered.unwrap_or_default())
+                }
                 _ => {}
             }
         }
@@ -68,7 +98,11 @@ impl Cargo {
     }
 
     fn show_once(&self, rendered: String) {
-        if self.shown.lock().is_ok_and(|mut shown| shown.insert(rendered.clone())) {
+        if self
+            .shown
+            .lock()
+            .is_ok_and(|mut shown| shown.insert(rendered.clone()))
+        {
             let _ = std::io::stderr().write_all(rendered.as_bytes());
         }
     }

@@ -16,8 +16,8 @@ pub fn read_limited(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let read = || {
         let file = File::open(path)?;
         let (limit, mut bytes) = (limit_mib << 20, Vec::new());
-        let is_within =
-            file.metadata()?.len() <= limit && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
+        let is_within = file.metadata()?.len() <= limit
+            && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
         ensure!(is_within, "it is larger than the limit of {limit_mib} MiB");
         Ok(bytes)
     };
@@ -53,7 +53,10 @@ impl Lock {
             let file = File::open(folder)?;
             match file.try_lock() {
                 Err(TryLockError::WouldBlock) => {
-                    crate::output::note(format_args!("waiting for another build to finish with {}", folder.display()));
+                    crate::output::note(format_args!(
+                        "waiting for another build to finish with {}",
+                        folder.display()
+                    ));
                     file.lock()?;
                 }
                 other => other?,

@@ -14,7 +14,10 @@ struct Cli {
 
 fn main() -> ExitCode {
     // Cargo passes the subcommand's own name first.
-    let arguments =
-        std::env::args_os().enumerate().filter(|(position, argument)| *position != 1 || argument != "fatbin");
-    Cli::parse_from(arguments.map(|(_, argument)| argument)).command.run()
+    let arguments = std::env::args_os()
+        .enumerate()
+        .filter(|(position, argument)| *position != 1 || argument != "fatbin");
+    Cli::parse_from(arguments.map(|(_, argument)| argument))
+        .command
+        .run()
 }

@@ -53,7 +53,11 @@ struct ObjectRecord {
 
 impl Manifest {
     pub fn new(toolchain: &Toolchain, host: &Host, bundle: &[u8], objects: &[Object]) -> Self {
-        let record = |file: String, bytes: &[u8]| FileRecord { file, bytes: bytes.len(), sha256: sha256(bytes) };
+        let record = |file: String, bytes: &[u8]| FileRecord {
+            file,
+            bytes: bytes.len(),
+            sha256: sha256(bytes),
+        };
         Self {
             format_version: FORMAT_VERSION,
             fatbin: env!("CARGO_PKG_VERSION"),
@@ -77,7 +81,9 @@ impl Manifest {
             host: FileRecord,
             bundle: FileRecord,
         }
-        serde_json::from_slice(json).ok().map(|earlier: Earlier| [earlier.host.file, earlier.bundle.file])
+        serde_json::from_slice(json)
+            .ok()
+            .map(|earlier: Earlier| [earlier.host.file, earlier.bundle.file])
     }
 }
 
@@ -89,7 +95,10 @@ impl ObjectRecord {
             wave_size: parsed.wave_size(),
             bytes: bytes.len(),
             sha256: sha256(bytes),
-            kernels: parsed.user_kernels().map(|kernel| kernel.name.clone()).collect(),
+            kernels: parsed
+                .user_kernels()
+                .map(|kernel| kernel.name.clone())
+                .collect(),
         }
     }
 }
@@ -104,9 +113,26 @@ impl std::fmt::Display for Manifest {
                 object.bytes.to_string(),
             ]
         };
-        writeln!(f, "{}", table(["target", "format", "wave", "bytes"], self.objects.iter().map(row)))?;
-        let (unpacked, host) = (self.objects.iter().map(|object| object.bytes).sum::<usize>(), &self.host.file);
+        writeln!(
+            f,
+            "{}",
+            table(
+                ["target", "format", "wave", "bytes"],
+                self.objects.iter().map(row)
+            )
+        )?;
+        let (unpacked, host) = (
+            self.objects
+                .iter()
+                .map(|object| object.bytes)
+                .sum::<usize>(),
+            &self.host.file,
+        );
         let (count, packed) = (self.objects.len(), self.bundle.bytes);
-        write!(f, "{count} targets: {unpacked} bytes, packed to {packed}, in `{}` of {} bytes", host.file, host.bytes)
+        write!(
+            f,
+            "{count} targets: {unpacked} bytes, packed to {packed}, in `{}` of {} bytes",
+            host.file, host.bytes
+        )
     }
 }

@@ -29,27 +29,54 @@ pub struct Style {
 
 impl Style {
     pub fn print(self, listing: &(impl Display + Serialize)) -> Result<()> {
-        if self.json { print(serde_json::to_string_pretty(listing)?) } else { print(listing) }
+        if self.json {
+            print(serde_json::to_string_pretty(listing)?)
+        } else {
+            print(listing)
+        }
     }
 }
 
 pub fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(separator)
 }
 
 /// Left-aligned columns.
-pub fn table<const N: usize>(heading: [&str; N], rows: impl IntoIterator<Item = [String; N]>) -> String {
-    let rows: Vec<[String; N]> = std::iter::once(heading.map(String::from)).chain(rows).collect();
-    let widths: [usize; N] = std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+pub fn table<const N: usize>(
+    heading: [&str; N],
+    rows: impl IntoIterator<Item = [String; N]>,
+) -> String {
+    let rows: Vec<[String; N]> = std::iter::once(heading.map(String::from))
+        .chain(rows)
+        .collect();
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
     let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width - cell.len());
-    join(rows.iter().map(|row| join(row.iter().zip(widths).map(pad), "  ").trim_end().to_owned()), "\n")
+    join(
+        rows.iter().map(|row| {
+            join(row.iter().zip(widths).map(pad), "  ")
+                .trim_end()
+                .to_owned()
+        }),
+        "\n",
+    )
 }
 
 /// A bar on a terminal, which goes away when it is dropped, and one line elsewhere.
 pub fn progress(task: String, steps: usize) -> ProgressBar {
-    let template = if steps > 1 { "{msg} {bar:30} {pos}/{len} {elapsed}" } else { "{msg} {spinner} {elapsed}" };
+    let template = if steps > 1 {
+        "{msg} {bar:30} {pos}/{len} {elapsed}"
+    } else {
+        "{msg} {spinner} {elapsed}"
+    };
     let style = ProgressStyle::with_template(template).expect("a valid template");
-    let bar = ProgressBar::new(steps as u64).with_style(style).with_message(task.clone());
+    let bar = ProgressBar::new(steps as u64)
+        .with_style(style)
+        .with_message(task.clone());
     if bar.is_hidden() {
         note(task);
     } else {

@@ -25,21 +25,37 @@ pub struct Output<'a> {
 
 impl<'a> Output<'a> {
     pub fn new(name: impl Into<String>, bytes: &'a [u8]) -> Self {
-        Self { name: name.into(), bytes, is_executable: false }
+        Self {
+            name: name.into(),
+            bytes,
+            is_executable: false,
+        }
     }
 }
 
 /// `outputs[0]` is the record of what we wrote, and `listed_in` reads the other names from an earlier one.
-pub fn publish(folder: &Path, outputs: &[Output], listed_in: impl Fn(&[u8]) -> Option<Vec<String>>) -> Result<()> {
+pub fn publish(
+    folder: &Path,
+    outputs: &[Output],
+    listed_in: impl Fn(&[u8]) -> Option<Vec<String>>,
+) -> Result<()> {
     files::create_folder(folder)?;
     let folder = folder.canonicalize()?;
     // The folder itself may be swapped, so its parent carries the lock.
     let _lock = Lock::folder(folder.parent().unwrap_or(&folder))?;
     let record = &outputs[0].name;
-    let listed = files::read_limited(&folder.join(record), 16).ok().and_then(|record| listed_in(&record));
-    let mut earlier: Vec<String> =
-        listed.map_or(Vec::new(), |names| names.into_iter().chain([record.clone()]).collect());
-    earlier.retain(|name| matches!(Path::new(name).components().collect::<Vec<_>>()[..], [Component::Normal(_)]));
+    let listed = files::read_limited(&folder.join(record), 16)
+        .ok()
+        .and_then(|record| listed_in(&record));
+    let mut earlier: Vec<String> = listed.map_or(Vec::new(), |names| {
+        names.into_iter().chain([record.clone()]).collect()
+    });
+    earlier.retain(|name| {
+        matches!(
+            Path::new(name).components().collect::<Vec<_>>()[..],
+            [Component::Normal(_)]
+        )
+    });
     for Output { name, bytes, .. } in outputs {
         let path = folder.join(name);
         let is_free = path.symlink_metadata().is_err()
@@ -51,8 +67,13 @@ pub fn publish(folder: &Path, outputs: &[Output], listed_in: impl Fn(&[u8]) -> O
             path.display()
         );
     }
-    let is_ours =
-        |name: &OsString| outputs.iter().map(|output| &output.name).chain(&earlier).any(|ours| name == ours.as_str());
+    let is_ours = |name: &OsString| {
+        outputs
+            .iter()
+            .map(|output| &output.name)
+            .chain(&earlier)
+            .any(|ours| name == ours.as_str())
+    };
     let written = match swap_whole(&folder, outputs, is_ours) {
         Ok(true) => Ok(()),
         Ok(false) => rename_each(&folder, outputs, &earlier),
@@ -64,7 +85,11 @@ pub fn publish(folder: &Path, outputs: &[Output], listed_in: impl Fn(&[u8]) -> O
 fn stage(staging: &Path, outputs: &[Output]) -> Result<()> {
     for output in outputs {
         let mode = if output.is_executable { 0o777 } else { 0o666 };
-        let mut file = File::options().write(true).create_new(true).mode(mode).open(staging.join(&output.name))?;
+        let mut file = File::options()
+            .write(true)
+            .create_new(true)
+            .mode(mode)
+            .open(staging.join(&output.name))?;
         file.write_all(output.bytes)?;
         file.sync_all()?;
     }
@@ -72,25 +97,48 @@ fn stage(staging: &Path, outputs: &[Output]) -> Result<()> {
 }
 
 fn names_in(folder: &Path) -> Vec<OsString> {
-    fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+    fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.file_name())
+        .collect()
 }
 
 /// `false` if this folder cannot be swapped, and nothing has changed.
-fn swap_whole(folder: &Path, outputs: &[Output], is_ours: impl Fn(&OsString) -> bool) -> Result<bool> {
-    let Some(name) = folder.file_name() else { return Ok(false) };
+fn swap_whole(
+    folder: &Path,
+    outputs: &[Output],
+    is_ours: impl Fn(&OsString) -> bool,
+) -> Result<bool> {
+    let Some(name) = folder.file_name() else {
+        return Ok(false);
+    };
     let staging = folder.with_file_name(format!("{STAGING}-{}", name.to_string_lossy()));
     clear(&staging, folder, &is_ours);
-    let foreign: Vec<_> = names_in(folder).into_iter().filter(|name| !is_ours(name)).collect();
+    let foreign: Vec<_> = names_in(folder)
+        .into_iter()
+        .filter(|name| !is_ours(name))
+        .collect();
     let is_working_directory = std::env::current_dir().is_ok_and(|here| here == folder);
-    if is_working_directory || foreign.len() > MAX_FILES_TO_CARRY || fs::create_dir(&staging).is_err() {
+    if is_working_directory
+        || foreign.len() > MAX_FILES_TO_CARRY
+        || fs::create_dir(&staging).is_err()
+    {
         return Ok(false);
     }
     // The user's files are in both folders meanwhile. A subfolder cannot be linked, and ends the attempt.
     let (old, new) = (folder.metadata()?, staging.metadata()?);
     let can_swap = (old.dev(), old.uid(), old.gid()) == (new.dev(), new.uid(), new.gid())
         && fs::set_permissions(&staging, old.permissions()).is_ok()
-        && foreign.iter().all(|name| fs::hard_link(folder.join(name), staging.join(name)).is_ok());
-    let has_swapped = if can_swap { stage(&staging, outputs).map(|()| exchange(&staging, folder)) } else { Ok(false) };
+        && foreign
+            .iter()
+            .all(|name| fs::hard_link(folder.join(name), staging.join(name)).is_ok());
+    let has_swapped = if can_swap {
+        stage(&staging, outputs).map(|()| exchange(&staging, folder))
+    } else {
+        Ok(false)
+    };
     clear(&staging, folder, &is_ours);
     has_swapped
 }
@@ -121,10 +169,15 @@ fn rename_each(folder: &Path, outputs: &[Output], earlier: &[String]) -> Result<
     fs::create_dir(&staging)?;
     let written = stage(&staging, outputs).and_then(|()| {
         // In this order, whenever it is cut off, the record in the folder lists every file of ours.
-        for stale in earlier.iter().filter(|name| outputs.iter().all(|output| output.name != **name)) {
+        for stale in earlier
+            .iter()
+            .filter(|name| outputs.iter().all(|output| output.name != **name))
+        {
             let _ = fs::remove_file(folder.join(stale));
         }
-        Ok(outputs.iter().try_for_each(|output| fs::rename(staging.join(&output.name), folder.join(&output.name)))?)
+        Ok(outputs.iter().try_for_each(|output| {
+            fs::rename(staging.join(&output.name), folder.join(&output.name))
+        })?)
     });
     let _ = fs::remove_dir_all(&staging);
     written

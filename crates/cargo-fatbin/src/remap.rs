@@ -18,11 +18,20 @@ pub fn flags<'a>(
     // Of the prefixes that match a path, rustc takes the last.
     let mut prefixes = vec![(workspace.to_owned(), ""), (cargo_home.clone(), "/cargo")];
     // The folder of a registry is named after its address, which a mirror changes.
-    let registries = std::fs::read_dir(cargo_home.join("registry/src")).into_iter().flatten().flatten();
-    prefixes.extend(registries.map(|registry| (registry.path(), "/registry")).collect::<BTreeSet<_>>());
+    let registries = std::fs::read_dir(cargo_home.join("registry/src"))
+        .into_iter()
+        .flatten()
+        .flatten();
+    prefixes.extend(
+        registries
+            .map(|registry| (registry.path(), "/registry"))
+            .collect::<BTreeSet<_>>(),
+    );
     let outside = crates.filter(|(folder, _)| !folder.starts_with(workspace));
     prefixes.extend(outside.map(|(folder, name)| (folder.to_owned(), name)));
     prefixes.push((work.to_owned(), "target"));
-    let flags = prefixes.iter().map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
+    let flags = prefixes
+        .iter()
+        .map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display()));
     Ok(flags.chain([toolchain.remap_rust_src()]).collect())
 }

@@ -33,13 +33,25 @@ impl Toolchain {
     pub fn detect(folder: &Path) -> Result<Self> {
         let shell = Shell::new()?;
         shell.change_dir(folder);
-        let named = std::env::var_os("RUSTC").filter(|name| !name.is_empty()).unwrap_or(OsString::from("rustc"));
-        let description = cmd!(shell, "{named} -vV").read().context("cannot run rustc: install Rust with rustup")?;
+        let named = std::env::var_os("RUSTC")
+            .filter(|name| !name.is_empty())
+            .unwrap_or(OsString::from("rustc"));
+        let description = cmd!(shell, "{named} -vV")
+            .read()
+            .context("cannot run rustc: install Rust with rustup")?;
         let field = |name: &str| {
-            description.lines().find_map(|line| line.strip_prefix(name)).unwrap_or_default().trim().to_owned()
+            description
+                .lines()
+                .find_map(|line| line.strip_prefix(name))
+                .unwrap_or_default()
+                .trim()
+                .to_owned()
         };
         let rustc = field("release:");
-        let version = rustc.split('-').next().and_then(|number| number.parse::<Version>().ok());
+        let version = rustc
+            .split('-')
+            .next()
+            .and_then(|number| number.parse::<Version>().ok());
         ensure!(
             version.is_some_and(|version| version >= OLDEST),
             "rustc {rustc} is too old: GPU code needs Rust {OLDEST} or later; run `rustup update stable`"
@@ -47,16 +59,38 @@ impl Toolchain {
 
         let sysroot = PathBuf::from(cmd!(shell, "{named} --print sysroot").read()?);
         let in_sysroot = sysroot.join("bin/rustc");
-        let program = if named == "rustc" && in_sysroot.exists() { in_sysroot } else { named.into() };
+        let program = if named == "rustc" && in_sysroot.exists() {
+            in_sysroot
+        } else {
+            named.into()
+        };
         let mut processors = HashSet::new();
         for triple in [Vendor::Amd.triple(), Vendor::Nvidia.triple()] {
             // A compiler without one of the back ends just knows none of its processors.
-            let listed =
-                cmd!(shell, "{program} --print target-cpus --target {triple}").ignore_status().output()?.stdout;
-            processors.extend(String::from_utf8_lossy(&listed).split_whitespace().map(String::from));
+            let listed = cmd!(shell, "{program} --print target-cpus --target {triple}")
+                .ignore_status()
+                .output()?
+                .stdout;
+            processors.extend(
+                String::from_utf8_lossy(&listed)
+                    .split_whitespace()
+                    .map(String::from),
+            );
         }
-        let (commit, llvm, host) = (field("commit-hash:"), field("LLVM version:"), field("host:"));
-        Ok(Self { rustc, commit, llvm, host, sysroot, program, processors })
+        let (commit, llvm, host) = (
+            field("commit-hash:"),
+            field("LLVM version:"),
+            field("host:"),
+        );
+        Ok(Self {
+            rustc,
+            commit,
+            llvm,
+            host,
+            sysroot,
+            program,
+            processors,
+        })
     }
 
     pub fn knows(&self, processor: &str) -> bool {
@@ -78,13 +112,20 @@ impl Toolchain {
 
     /// Gives the library's files the names that they have in the prebuilt `std`.
     pub fn remap_rust_src(&self) -> String {
-        format!("--remap-path-prefix={}=/rustc/{}", self.rust_src().display(), self.commit)
+        format!(
+            "--remap-path-prefix={}=/rustc/{}",
+            self.rust_src().display(),
+            self.commit
+        )
     }
 
     /// The name under which rustup manages this toolchain, if it does.
     pub fn rustup_name(&self) -> Option<String> {
         let is_managed = self.sysroot.parent()?.ends_with("toolchains");
-        self.sysroot.file_name().filter(|_| is_managed).map(|name| name.to_string_lossy().into_owned())
+        self.sysroot
+            .file_name()
+            .filter(|_| is_managed)
+            .map(|name| name.to_string_lossy().into_owned())
     }
 
     pub fn how_to_add_rust_src(&self) -> String {
@@ -104,7 +145,10 @@ impl Toolchain {
             && let Some(name) = self.rustup_name()
         {
             let shell = Shell::new()?;
-            if let Err(error) = cmd!(shell, "rustup component add rust-src --toolchain {name}").ignore_stdout().run() {
+            if let Err(error) = cmd!(shell, "rustup component add rust-src --toolchain {name}")
+                .ignore_stdout()
+                .run()
+            {
                 crate::output::note(error);
             }
         }

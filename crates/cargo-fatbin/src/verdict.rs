@@ -21,14 +21,26 @@ impl Verdict {
         let ranking = rank::rank(device, runtime, objects);
         let refused = Refused::near_misses(&ranking, objects);
         let target = |&(index, _): &(usize, Fit)| objects[index].target.clone();
-        let (guesses, sure): (Vec<_>, Vec<_>) = ranking.candidates.into_iter().partition(|&(_, fit)| fit == Fit::Guess);
+        let (guesses, sure): (Vec<_>, Vec<_>) = ranking
+            .candidates
+            .into_iter()
+            .partition(|&(_, fit)| fit == Fit::Guess);
         let outcome = Outcome {
             selected: sure.first().map(target),
-            reason: sure.first().map_or("no target is known to run on it".into(), |(_, fit)| fit.to_string()),
+            reason: sure
+                .first()
+                .map_or("no target is known to run on it".into(), |(_, fit)| {
+                    fit.to_string()
+                }),
             refused,
-            add_to_targets: rank::entry_to_add(device, runtime, objects).filter(|_| sure.is_empty()),
+            add_to_targets: rank::entry_to_add(device, runtime, objects)
+                .filter(|_| sure.is_empty()),
         };
-        Self { device: device.clone(), outcome, last_resort: guesses.iter().map(target).collect() }
+        Self {
+            device: device.clone(),
+            outcome,
+            last_resort: guesses.iter().map(target).collect(),
+        }
     }
 
     pub fn selected(&self) -> Option<&TargetId> {
@@ -39,6 +51,8 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} {}", self.device, self.outcome.phrases().join("\n  "))?;
-        self.last_resort.iter().try_for_each(|guess| writeln!(f, "  {guess} is tried last: {}", Fit::Guess))
+        self.last_resort
+            .iter()
+            .try_for_each(|guess| writeln!(f, "  {guess} is tried last: {}", Fit::Guess))
     }
 }

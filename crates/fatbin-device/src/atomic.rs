@@ -27,7 +27,9 @@ macro_rules! atomics {
     )*};
 }
 
-atomics!(AtomicU32, AtomicI32, AtomicU64, AtomicI64, AtomicF32, AtomicF64);
+atomics!(
+    AtomicU32, AtomicI32, AtomicU64, AtomicI64, AtomicF32, AtomicF64
+);
 
 macro_rules! atomic_float {
     ($name:ident, $float:ty, $bits:ty) => {

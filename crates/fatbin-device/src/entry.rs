@@ -42,23 +42,41 @@ pub struct Shape {
 }
 
 impl Shape {
-    pub(crate) const NOTHING: Self = Self { words: 0, shared_bytes: 0, starts_with_pointer: false, layout: 0 };
+    pub(crate) const NOTHING: Self = Self {
+        words: 0,
+        shared_bytes: 0,
+        starts_with_pointer: false,
+        layout: 0,
+    };
 
     const fn of<T>() -> Self {
-        Self { layout: (size_of::<T>() as u64) << 16 | align_of::<T>() as u64, ..Self::NOTHING }
+        Self {
+            layout: (size_of::<T>() as u64) << 16 | align_of::<T>() as u64,
+            ..Self::NOTHING
+        }
     }
 
     pub(crate) const fn value<T>() -> Self {
-        Self { words: size_of::<T>().div_ceil(8), ..Self::of::<T>() }
+        Self {
+            words: size_of::<T>().div_ceil(8),
+            ..Self::of::<T>()
+        }
     }
 
     /// An address and a length.
     pub(crate) const fn buffer<T>() -> Self {
-        Self { words: 2, starts_with_pointer: true, ..Self::of::<T>() }
+        Self {
+            words: 2,
+            starts_with_pointer: true,
+            ..Self::of::<T>()
+        }
     }
 
     pub(crate) const fn shared<T>() -> Self {
-        Self { shared_bytes: size_of::<T>().next_multiple_of(SHARED_ALIGN), ..Self::of::<T>() }
+        Self {
+            shared_bytes: size_of::<T>().next_multiple_of(SHARED_ALIGN),
+            ..Self::of::<T>()
+        }
     }
 
     /// The geometry and the first `count` parameters, which is also where the next one begins.
@@ -71,8 +89,14 @@ impl Shape {
             sum.layout = (sum.layout ^ parameters[index].layout).wrapping_mul(0x0100_0000_01b3);
             index += 1;
         }
-        assert!(sum.words <= MAX_WORDS, "a kernel's arguments may take 3752 bytes: pass large data in a buffer");
-        assert!(sum.shared_bytes <= MAX_SHARED_BYTES, "a kernel may use 40 KiB of shared memory: use smaller tiles");
+        assert!(
+            sum.words <= MAX_WORDS,
+            "a kernel's arguments may take 3752 bytes: pass large data in a buffer"
+        );
+        assert!(
+            sum.shared_bytes <= MAX_SHARED_BYTES,
+            "a kernel may use 40 KiB of shared memory: use smaller tiles"
+        );
         sum
     }
 }
@@ -81,7 +105,11 @@ impl Shape {
 pub const SIGNATURE_DIGITS: usize = 32;
 
 /// The text that each code object carries per kernel. `fatbin_format::Signature` describes it, and reads it.
-pub const fn signature<const LEN: usize>(source: u64, max_block_threads: u32, parameters: &[Shape]) -> [u8; LEN] {
+pub const fn signature<const LEN: usize>(
+    source: u64,
+    max_block_threads: u32,
+    parameters: &[Shape],
+) -> [u8; LEN] {
     let layout = Shape::first(parameters, parameters.len()).layout;
     let number = (source as u128) << 64 | (layout << 16 | max_block_threads as u64) as u128;
     let mut text = [b'v'; LEN];

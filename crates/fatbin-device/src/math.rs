@@ -46,8 +46,8 @@ macro_rules! functions {
 use core::intrinsics::{ceilf32, ceilf64, floorf32, floorf64, fmaf32, fmaf64, sqrtf32, sqrtf64};
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
 use libm::{
-    ceil as ceilf64, ceilf as ceilf32, floor as floorf64, floorf as floorf32, fma as fmaf64, fmaf as fmaf32,
-    sqrt as sqrtf64, sqrtf as sqrtf32,
+    ceil as ceilf64, ceilf as ceilf32, floor as floorf64, floorf as floorf32, fma as fmaf64,
+    fmaf as fmaf32, sqrt as sqrtf64, sqrtf as sqrtf32,
 };
 
 functions! {

@@ -23,7 +23,13 @@ pub struct PanicRecord {
 
 impl PanicRecord {
     pub const fn empty() -> Self {
-        Self { location: AtomicPtr::new(core::ptr::null_mut()), badge: 0, line: 0, column: 0, file: [0; _] }
+        Self {
+            location: AtomicPtr::new(core::ptr::null_mut()),
+            badge: 0,
+            line: 0,
+            column: 0,
+            file: [0; _],
+        }
     }
 }
 
@@ -39,10 +45,16 @@ impl PanicRecord {
     pub unsafe fn report(record: *mut Self, info: &core::panic::PanicInfo<'_>) -> ! {
         use core::sync::atomic::Ordering::Relaxed;
 
-        let location = core::ptr::from_ref(info.location().unwrap_or(Location::caller())).cast_mut().cast();
+        let location = core::ptr::from_ref(info.location().unwrap_or(Location::caller()))
+            .cast_mut()
+            .cast();
         // SAFETY: the exchange lets one thread through to the plain field.
         unsafe {
-            if (*record).location.compare_exchange(core::ptr::null_mut(), location, Relaxed, Relaxed).is_ok() {
+            if (*record)
+                .location
+                .compare_exchange(core::ptr::null_mut(), location, Relaxed, Relaxed)
+                .is_ok()
+            {
                 (*record).badge = crate::backend::shared_bytes();
             }
         }
@@ -53,7 +65,9 @@ impl PanicRecord {
     #[inline(always)]
     pub fn describe(&mut self) {
         // SAFETY: `report` stored this address, and the compiler keeps every location in static memory.
-        let Some(location) = (unsafe { self.location.get_mut().as_ref() }) else { return };
+        let Some(location) = (unsafe { self.location.get_mut().as_ref() }) else {
+            return;
+        };
         (self.line, self.column) = (location.line(), location.column());
         let file = location.file().as_bytes();
         let end = file.iter().skip(file.len().saturating_sub(self.file.len()));

@@ -52,7 +52,10 @@ macro_rules! __runtime {
 pub unsafe fn compare_bytes(left: *const u8, right: *const u8, len: usize) -> i32 {
     // SAFETY: the caller's promise.
     let difference = |index| unsafe { i32::from(*left.add(index)) - i32::from(*right.add(index)) };
-    (0..len).map(difference).find(|&difference| difference != 0).unwrap_or(0)
+    (0..len)
+        .map(difference)
+        .find(|&difference| difference != 0)
+        .unwrap_or(0)
 }
 
 /// # Safety
@@ -60,5 +63,7 @@ pub unsafe fn compare_bytes(left: *const u8, right: *const u8, len: usize) -> i3
 #[inline(always)]
 pub unsafe fn bytes_before_nul(text: *const u8) -> usize {
     // SAFETY: the caller's promise.
-    (0..usize::MAX).take_while(|&index| unsafe { *text.add(index) } != 0).count()
+    (0..usize::MAX)
+        .take_while(|&index| unsafe { *text.add(index) } != 0)
+        .count()
 }

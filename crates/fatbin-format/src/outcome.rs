@@ -29,16 +29,31 @@ impl Refused {
     }
 
     pub fn new(object: &Header, reason: impl ToString) -> Self {
-        Self { target: object.target.clone(), reason: reason.to_string() }
+        Self {
+            target: object.target.clone(),
+            reason: reason.to_string(),
+        }
     }
 }
 
 impl Outcome {
     /// What it gets and why, then each refusal, then the remedy.
     pub fn phrases(&self) -> Vec<String> {
-        let selected = self.selected.as_ref().map_or("nothing".into(), TargetId::to_string);
-        let refusals = self.refused.iter().map(|refused| format!("{} was refused: {}", refused.target, refused.reason));
-        let remedy = self.add_to_targets.iter().map(|line| format!("add to targets.toml: {line}"));
-        std::iter::once(format!("gets {selected}: {}", self.reason)).chain(refusals).chain(remedy).collect()
+        let selected = self
+            .selected
+            .as_ref()
+            .map_or("nothing".into(), TargetId::to_string);
+        let refusals = self
+            .refused
+            .iter()
+            .map(|refused| format!("{} was refused: {}", refused.target, refused.reason));
+        let remedy = self
+            .add_to_targets
+            .iter()
+            .map(|line| format!("add to targets.toml: {line}"));
+        std::iter::once(format!("gets {selected}: {}", self.reason))
+            .chain(refusals)
+            .chain(remedy)
+            .collect()
     }
 }

@@ -44,13 +44,21 @@ impl AmdProcessor {
     }
 
     pub fn has(&self, feature: Feature) -> bool {
-        matches!((self.features, feature), (Both, _) | (Xnack, Feature::Xnack))
+        matches!(
+            (self.features, feature),
+            (Both, _) | (Xnack, Feature::Xnack)
+        )
     }
 }
 
 /// The name for the kernel driver's `gfx_target_version`, such as `gfx90a` for 90010.
 pub fn name_of_kfd_version(version: u32) -> String {
-    format!("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100)
+    format!(
+        "gfx{}{:x}{:x}",
+        version / 10000,
+        version / 100 % 100,
+        version % 100
+    )
 }
 
 const fn row(
@@ -62,7 +70,15 @@ const fn row(
     wave_sizes: &'static [u32],
     products: &'static [&'static str],
 ) -> AmdProcessor {
-    AmdProcessor { name, mach, kind, family, features, wave_sizes, products }
+    AmdProcessor {
+        name,
+        mach,
+        kind,
+        family,
+        features,
+        wave_sizes,
+        products,
+    }
 }
 
 #[rustfmt::skip]
@@ -124,7 +140,11 @@ impl NvidiaProcessor {
 }
 
 const fn sm(sm: u32, ptx: (u32, u32), products: &'static [&'static str]) -> NvidiaProcessor {
-    NvidiaProcessor { sm, ptx: Version(ptx.0, ptx.1), products }
+    NvidiaProcessor {
+        sm,
+        ptx: Version(ptx.0, ptx.1),
+        products,
+    }
 }
 
 /// From `sm_35`, the first desktop SM with all the 64-bit atomics.
@@ -135,19 +155,57 @@ pub static NVIDIA: &[NvidiaProcessor] = &[
     sm(52, (6, 2), &["GeForce GTX 980", "GeForce GTX 970"]),
     sm(53, (6, 2), &["Jetson Nano"]),
     sm(60, (6, 2), &["Tesla P100"]),
-    sm(61, (6, 2), &["GeForce GTX 1080", "GeForce GTX 1070", "GeForce GTX 1060"]),
+    sm(
+        61,
+        (6, 2),
+        &["GeForce GTX 1080", "GeForce GTX 1070", "GeForce GTX 1060"],
+    ),
     sm(62, (6, 2), &["Jetson TX2"]),
     sm(70, (6, 2), &["Tesla V100"]),
     sm(72, (6, 2), &["Jetson AGX Xavier"]),
-    sm(75, (6, 3), &["Tesla T4", "GeForce RTX 2080", "GeForce RTX 2060", "GeForce GTX 1660"]),
+    sm(
+        75,
+        (6, 3),
+        &[
+            "Tesla T4",
+            "GeForce RTX 2080",
+            "GeForce RTX 2060",
+            "GeForce GTX 1660",
+        ],
+    ),
     sm(80, (7, 0), &["A100", "A30"]),
-    sm(86, (7, 1), &["GeForce RTX 3090", "GeForce RTX 3080", "GeForce RTX 3070", "GeForce RTX 3060", "A10"]),
+    sm(
+        86,
+        (7, 1),
+        &[
+            "GeForce RTX 3090",
+            "GeForce RTX 3080",
+            "GeForce RTX 3070",
+            "GeForce RTX 3060",
+            "A10",
+        ],
+    ),
     sm(87, (7, 4), &["Jetson AGX Orin"]),
-    sm(89, (7, 8), &["GeForce RTX 4090", "GeForce RTX 4080", "GeForce RTX 4070", "GeForce RTX 4060", "L4", "L40"]),
+    sm(
+        89,
+        (7, 8),
+        &[
+            "GeForce RTX 4090",
+            "GeForce RTX 4080",
+            "GeForce RTX 4070",
+            "GeForce RTX 4060",
+            "L4",
+            "L40",
+        ],
+    ),
     sm(90, (7, 8), &["H100", "H200"]),
     sm(100, (8, 6), &["B200"]),
     sm(103, (8, 8), &["B300"]),
     sm(110, (9, 0), &["Jetson AGX Thor"]),
-    sm(120, (8, 7), &["GeForce RTX 5090", "GeForce RTX 5080", "GeForce RTX 5070"]),
+    sm(
+        120,
+        (8, 7),
+        &["GeForce RTX 5090", "GeForce RTX 5080", "GeForce RTX 5070"],
+    ),
     sm(121, (8, 8), &["DGX Spark"]),
 ];

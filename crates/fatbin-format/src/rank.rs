@@ -22,8 +22,15 @@ pub enum Fit {
 /// Why an object for the right processor or family is no candidate.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    Feature { feature: Feature, needs: bool, device_has: Option<bool> },
-    RuntimeTooOld { header: Header, runtime: Version },
+    Feature {
+        feature: Feature,
+        needs: bool,
+        device_has: Option<bool>,
+    },
+    RuntimeTooOld {
+        header: Header,
+        runtime: Version,
+    },
 }
 
 /// Positions in the list that was ranked.
@@ -39,7 +46,9 @@ pub struct Ranking {
 pub fn rank(device: &TargetId, runtime: Option<Version>, objects: &[Header]) -> Ranking {
     let mut ranking = Ranking::default();
     for (index, object) in objects.iter().enumerate() {
-        let Some(fit) = fit(device, &object.target) else { continue };
+        let Some(fit) = fit(device, &object.target) else {
+            continue;
+        };
         match refusal(device, runtime, object) {
             Some(refusal) => ranking.near_misses.push((index, refusal)),
             None => ranking.candidates.push((index, fit)),
@@ -48,7 +57,11 @@ pub fn rank(device: &TargetId, runtime: Option<Version>, objects: &[Header]) -> 
     // Of two guesses, the later family is the likelier home of a new processor.
     ranking.candidates.sort_by_key(|&(index, fit)| {
         let object = &objects[index];
-        (fit, Reverse(object.target.amd().map(|amd| amd.mach)), Reverse(object))
+        (
+            fit,
+            Reverse(object.target.amd().map(|amd| amd.mach)),
+            Reverse(object),
+        )
     });
     ranking
 }
@@ -59,44 +72,71 @@ fn fit(device: &TargetId, built_for: &TargetId) -> Option<Fit> {
     }
     match (device.vendor(), device.amd()) {
         (Vendor::Nvidia, _) => device.sm()?.checked_sub(built_for.sm()?).map(Fit::OlderSm),
-        (Vendor::Amd, Some(known)) => (known.family == Some(built_for.processor())).then_some(Fit::Family),
-        (Vendor::Amd, None) => {
-            (built_for.is_generic() && built_for.amd_major() == device.amd_major()).then_some(Fit::Guess)
+        (Vendor::Amd, Some(known)) => {
+            (known.family == Some(built_for.processor())).then_some(Fit::Family)
         }
+        (Vendor::Amd, None) => (built_for.is_generic()
+            && built_for.amd_major() == device.amd_major())
+        .then_some(Fit::Guess),
     }
 }
 
 fn refusal(device: &TargetId, runtime: Option<Version>, object: &Header) -> Option<Refusal> {
-    let mismatch = object.target.stated_features().find(|&(feature, needs)| device.feature(feature) != Some(needs));
+    let mismatch = object
+        .target
+        .stated_features()
+        .find(|&(feature, needs)| device.feature(feature) != Some(needs));
     if let Some((feature, needs)) = mismatch {
-        return Some(Refusal::Feature { feature, needs, device_has: device.feature(feature) });
+        return Some(Refusal::Feature {
+            feature,
+            needs,
+            device_has: device.feature(feature),
+        });
     }
     let runtime = runtime.filter(|&runtime| runtime < object.runtime_needed())?;
-    Some(Refusal::RuntimeTooOld { header: object.clone(), runtime })
+    Some(Refusal::RuntimeTooOld {
+        header: object.clone(),
+        runtime,
+    })
 }
 
 /// The line for `targets.toml` that would serve `device`, if fatbin can build one.
-pub fn entry_to_add(device: &TargetId, runtime: Option<Version>, shipped: &[Header]) -> Option<String> {
+pub fn entry_to_add(
+    device: &TargetId,
+    runtime: Option<Version>,
+    shipped: &[Header],
+) -> Option<String> {
     let bare = TargetId::parse_known(device.processor()).ok();
     if device.vendor() == Vendor::Nvidia {
-        let fits =
-            |sm: u32, ptx| sm <= device.sm().unwrap_or(0) && runtime.is_none_or(|runtime| runtime >= cuda_for(ptx));
-        let best = crate::processor::NVIDIA.iter().rfind(|known| fits(known.sm, known.ptx))?;
+        let fits = |sm: u32, ptx| {
+            sm <= device.sm().unwrap_or(0) && runtime.is_none_or(|runtime| runtime >= cuda_for(ptx))
+        };
+        let best = crate::processor::NVIDIA
+            .iter()
+            .rfind(|known| fits(known.sm, known.ptx))?;
         return Some(format!("\"sm_{}\",", best.sm));
     }
     // Beside another variant of its processor, an entry must state the features that tell them apart.
     let mut id = bare?;
-    for sibling in shipped.iter().filter(|object| object.target.processor() == device.processor()) {
+    for sibling in shipped
+        .iter()
+        .filter(|object| object.target.processor() == device.processor())
+    {
         for (feature, _) in sibling.target.stated_features() {
             id = id.with_feature(feature, device.feature(feature));
         }
     }
-    let by_default = Header { target: id.clone(), format: Format::CodeObject(5) };
-    Some(if runtime.is_some_and(|runtime| runtime < by_default.runtime_needed()) {
-        format!("{{ id = \"{id}\", code-object-version = 4 }},")
-    } else {
-        format!("\"{id}\",")
-    })
+    let by_default = Header {
+        target: id.clone(),
+        format: Format::CodeObject(5),
+    };
+    Some(
+        if runtime.is_some_and(|runtime| runtime < by_default.runtime_needed()) {
+            format!("{{ id = \"{id}\", code-object-version = 4 }},")
+        } else {
+            format!("\"{id}\",")
+        },
+    )
 }
 
 /// The first CUDA whose driver reads that PTX.
@@ -117,7 +157,9 @@ impl fmt::Display for Fit {
             Self::Exact => "built for this processor",
             Self::Family => "the generic target of its family",
             Self::OlderSm(_) => "PTX for an older SM, which the driver compiles",
-            Self::Guess => "a generic of the same major version, which the driver may or may not take",
+            Self::Guess => {
+                "a generic of the same major version, which the driver may or may not take"
+            }
         })
     }
 }
@@ -125,17 +167,44 @@ impl fmt::Display for Fit {
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Feature { feature, needs, device_has: Some(has) } => {
-                write!(f, "needs {}, and the device is {}", feature.signed(*needs), feature.signed(*has))
+            Self::Feature {
+                feature,
+                needs,
+                device_has: Some(has),
+            } => {
+                write!(
+                    f,
+                    "needs {}, and the device is {}",
+                    feature.signed(*needs),
+                    feature.signed(*has)
+                )
             }
-            Self::Feature { feature, needs, device_has: None } => {
-                write!(f, "needs {}, and the device states no {} setting", feature.signed(*needs), feature.name())
+            Self::Feature {
+                feature,
+                needs,
+                device_has: None,
+            } => {
+                write!(
+                    f,
+                    "needs {}, and the device states no {} setting",
+                    feature.signed(*needs),
+                    feature.name()
+                )
             }
             Self::RuntimeTooOld { header, runtime } => {
-                let what =
-                    if header.target.is_generic() { "a generic target".to_owned() } else { header.format.to_string() };
-                let (name, needed) = (header.target.vendor().runtime_name(), header.runtime_needed());
-                write!(f, "{what} needs {name} {needed} or later, and this is {name} {runtime}: upgrade it")
+                let what = if header.target.is_generic() {
+                    "a generic target".to_owned()
+                } else {
+                    header.format.to_string()
+                };
+                let (name, needed) = (
+                    header.target.vendor().runtime_name(),
+                    header.runtime_needed(),
+                );
+                write!(
+                    f,
+                    "{what} needs {name} {needed} or later, and this is {name} {runtime}: upgrade it"
+                )
             }
         }
     }

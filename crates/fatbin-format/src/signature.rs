@@ -10,7 +10,8 @@ impl Signature {
 
     pub fn parse(text: &[u8]) -> Option<Self> {
         let (hashes, words) = text.split_at_checked(32)?;
-        let is_valid = hashes.iter().all(u8::is_ascii_hexdigit) && words.iter().all(|word| b"pv".contains(word));
+        let is_valid = hashes.iter().all(u8::is_ascii_hexdigit)
+            && words.iter().all(|word| b"pv".contains(word));
         is_valid.then(|| Self(String::from_utf8_lossy(text).into_owned()))
     }
 

@@ -72,9 +72,13 @@ pub enum ParseTargetError {
 }
 
 fn advice(name: &str) -> String {
-    let known =
-        AMD.iter().map(|amd| amd.name.to_owned()).chain(NVIDIA.iter().map(|nvidia| format!("sm_{}", nvidia.sm)));
-    let nearest = known.map(|known| (strsim::osa_distance(name, &known), known)).min_by_key(|(distance, _)| *distance);
+    let known = AMD
+        .iter()
+        .map(|amd| amd.name.to_owned())
+        .chain(NVIDIA.iter().map(|nvidia| format!("sm_{}", nvidia.sm)));
+    let nearest = known
+        .map(|known| (strsim::osa_distance(name, &known), known))
+        .min_by_key(|(distance, _)| *distance);
     match nearest {
         Some((0..=2, known)) => format!(": did you mean {known}?"),
         _ => ": `cargo fatbin targets --all` lists those".to_owned(),
@@ -87,21 +91,34 @@ impl FromStr for TargetId {
     /// Takes any letter case, and the triple in front as rocminfo and the bundler print it.
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const LONGEST: usize = 96;
-        let text: String = text.trim().chars().take(LONGEST).map(|c| c.to_ascii_lowercase()).collect();
-        let after_triple = [Vendor::Amd, Vendor::Nvidia].iter().find_map(|vendor| text.split_once(vendor.triple()));
+        let text: String = text
+            .trim()
+            .chars()
+            .take(LONGEST)
+            .map(|c| c.to_ascii_lowercase())
+            .collect();
+        let after_triple = [Vendor::Amd, Vendor::Nvidia]
+            .iter()
+            .find_map(|vendor| text.split_once(vendor.triple()));
         let id = match after_triple {
             Some(("" | "hip-" | "hipv4-", id)) => id.trim_start_matches('-'),
             _ => &text,
         };
         let mut parts = id.split(':').map(str::trim);
         let name = parts.next().unwrap_or_default();
-        let mut id = Self::bare(name).ok_or_else(|| ParseTargetError::UnknownProcessor { name: name.into() })?;
+        let mut id = Self::bare(name)
+            .ok_or_else(|| ParseTargetError::UnknownProcessor { name: name.into() })?;
         for part in parts {
-            let (feature, is_on) = (Feature::ALL.into_iter().flat_map(|feature| [(feature, true), (feature, false)]))
-                .find(|&(feature, is_on)| feature.signed(is_on) == part)
-                .ok_or_else(|| ParseTargetError::UnknownFeature(part.into()))?;
+            let (feature, is_on) = (Feature::ALL
+                .into_iter()
+                .flat_map(|feature| [(feature, true), (feature, false)]))
+            .find(|&(feature, is_on)| feature.signed(is_on) == part)
+            .ok_or_else(|| ParseTargetError::UnknownFeature(part.into()))?;
             if id.vendor() == Vendor::Nvidia {
-                return Err(ParseTargetError::UnsupportedFeature { processor: id.processor, feature });
+                return Err(ParseTargetError::UnsupportedFeature {
+                    processor: id.processor,
+                    feature,
+                });
             }
             if id.features[feature as usize].replace(is_on).is_some() {
                 return Err(ParseTargetError::RepeatedFeature(feature));
@@ -114,7 +131,9 @@ impl FromStr for TargetId {
 impl TargetId {
     /// The ID with no features, if `name` has the form of a processor's name.
     pub fn bare(name: &str) -> Option<Self> {
-        let is_number = |text: &str, radix| (1..=4).contains(&text.len()) && text.chars().all(|c| c.is_digit(radix));
+        let is_number = |text: &str, radix| {
+            (1..=4).contains(&text.len()) && text.chars().all(|c| c.is_digit(radix))
+        };
         let is_well_formed = match (name.strip_prefix("gfx"), name.strip_prefix("sm_")) {
             (Some(rest), _) => match rest.strip_suffix("-generic") {
                 Some(version) => version.splitn(2, '-').all(|number| is_number(number, 10)),
@@ -123,7 +142,10 @@ impl TargetId {
             (_, Some(rest)) => is_number(rest.strip_suffix(['a', 'f']).unwrap_or(rest), 10),
             _ => false,
         };
-        is_well_formed.then(|| Self { processor: name.to_ascii_lowercase(), features: [None; 2] })
+        is_well_formed.then(|| Self {
+            processor: name.to_ascii_lowercase(),
+            features: [None; 2],
+        })
     }
 
     /// Parses something to build for: the processor is in our table and has the features.
@@ -132,9 +154,14 @@ impl TargetId {
         if id.amd().is_none() && id.nvidia().is_none() {
             return Err(ParseTargetError::UnknownProcessor { name: id.processor });
         }
-        let lacking = id.stated_features().find(|&(feature, _)| !id.amd().is_some_and(|amd| amd.has(feature)));
+        let lacking = id
+            .stated_features()
+            .find(|&(feature, _)| !id.amd().is_some_and(|amd| amd.has(feature)));
         match lacking {
-            Some((feature, _)) => Err(ParseTargetError::UnsupportedFeature { processor: id.processor, feature }),
+            Some((feature, _)) => Err(ParseTargetError::UnsupportedFeature {
+                processor: id.processor,
+                feature,
+            }),
             None => Ok(id),
         }
     }
@@ -144,7 +171,11 @@ impl TargetId {
     }
 
     pub fn vendor(&self) -> Vendor {
-        if self.processor.starts_with("gfx") { Vendor::Amd } else { Vendor::Nvidia }
+        if self.processor.starts_with("gfx") {
+            Vendor::Amd
+        } else {
+            Vendor::Nvidia
+        }
     }
 
     pub fn amd(&self) -> Option<&'static AmdProcessor> {
@@ -163,7 +194,11 @@ impl TargetId {
     /// 10 for `gfx1030` and for `gfx10-3-generic`.
     pub fn amd_major(&self) -> Option<u32> {
         let version = self.processor.strip_prefix("gfx")?;
-        version.split_once('-').map_or(&version[..version.len() - 2], |(major, _)| major).parse().ok()
+        version
+            .split_once('-')
+            .map_or(&version[..version.len() - 2], |(major, _)| major)
+            .parse()
+            .ok()
     }
 
     pub fn is_generic(&self) -> bool {
@@ -184,19 +219,26 @@ impl TargetId {
     }
 
     pub fn stated_features(&self) -> impl Iterator<Item = (Feature, bool)> + use<> {
-        Feature::ALL.into_iter().zip(self.features).filter_map(|(feature, setting)| Some((feature, setting?)))
+        Feature::ALL
+            .into_iter()
+            .zip(self.features)
+            .filter_map(|(feature, setting)| Some((feature, setting?)))
     }
 
     /// Whether both are for one processor and some device would match both.
     pub fn overlaps(&self, other: &Self) -> bool {
         self.processor == other.processor
-            && self.stated_features().all(|(feature, is_on)| other.feature(feature) != Some(!is_on))
+            && self
+                .stated_features()
+                .all(|(feature, is_on)| other.feature(feature) != Some(!is_on))
     }
 }
 
 impl fmt::Display for TargetId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let features = self.stated_features().map(|(feature, is_on)| format!(":{}", feature.signed(is_on)));
+        let features = self
+            .stated_features()
+            .map(|(feature, is_on)| format!(":{}", feature.signed(is_on)));
         f.pad(&features.fold(self.processor.clone(), |id, feature| id + &feature))
     }
 }

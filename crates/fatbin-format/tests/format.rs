@@ -13,7 +13,10 @@ fn rows(table: &str) -> impl Iterator<Item = Vec<&str>> {
 }
 
 fn header(target: TargetId) -> Header {
-    Header { target, format: Format::CodeObject(6) }
+    Header {
+        target,
+        format: Format::CodeObject(6),
+    }
 }
 
 #[test]
@@ -21,13 +24,35 @@ fn the_processor_table_matches_the_published_one() {
     let published: Vec<_> = rows(include_str!("data/processors.tsv")).collect();
     assert_eq!(published.len(), AMD.len());
     for (row, amd) in published.iter().zip(AMD) {
-        assert_eq!((row[0], row[1] == "generic"), (amd.name, amd.kind == Kind::Generic));
+        assert_eq!(
+            (row[0], row[1] == "generic"),
+            (amd.name, amd.kind == Kind::Generic)
+        );
         assert_eq!(row[2], format!("{:#x}", amd.mach));
-        assert_eq!(Some(row[3]).filter(|family| family.starts_with("gfx")), amd.family);
-        assert_eq!([row[4] == "yes", row[5] == "yes"], [amd.has(Feature::Xnack), amd.has(Feature::Sramecc)]);
-        assert_eq!(row[6], amd.wave_sizes.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
+        assert_eq!(
+            Some(row[3]).filter(|family| family.starts_with("gfx")),
+            amd.family
+        );
+        assert_eq!(
+            [row[4] == "yes", row[5] == "yes"],
+            [amd.has(Feature::Xnack), amd.has(Feature::Sramecc)]
+        );
+        assert_eq!(
+            row[6],
+            amd.wave_sizes
+                .iter()
+                .map(u32::to_string)
+                .collect::<Vec<_>>()
+                .join(",")
+        );
         assert_eq!(row[7], amd.wave_sizes[0].to_string());
-        assert!(row[9].parse().map_or(amd.kind == Kind::Generic, |version| name_of_kfd_version(version) == amd.name));
+        assert!(
+            row[9]
+                .parse()
+                .map_or(amd.kind == Kind::Generic, |version| name_of_kfd_version(
+                    version
+                ) == amd.name)
+        );
         assert_eq!(row[10].trim_start_matches('-'), amd.products.join("; "));
     }
 }
@@ -35,10 +60,22 @@ fn the_processor_table_matches_the_published_one() {
 #[test]
 fn every_row_of_the_selection_table_holds() {
     for row in rows(include_str!("data/selection.tsv")) {
-        let shipped: Vec<_> = row[1].split(',').map(|id| header(id.parse().unwrap())).collect();
+        let shipped: Vec<_> = row[1]
+            .split(',')
+            .map(|id| header(id.parse().unwrap()))
+            .collect();
         let ranking = rank(&row[0].parse().unwrap(), None, &shipped);
-        let best = ranking.candidates.iter().find(|(_, fit)| *fit != Fit::Guess);
-        assert_eq!(best.map_or("none".into(), |&(index, _)| shipped[index].target.to_string()), row[2], "{row:?}");
+        let best = ranking
+            .candidates
+            .iter()
+            .find(|(_, fit)| *fit != Fit::Guess);
+        assert_eq!(
+            best.map_or("none".into(), |&(index, _)| shipped[index]
+                .target
+                .to_string()),
+            row[2],
+            "{row:?}"
+        );
     }
 }
 
@@ -54,27 +91,54 @@ fn ptx_is_read_for_its_parameters_externals_and_recursion() {
         .visible .entry pointed() { call (r), %rd1, (), prototype; }";
     let object = CodeObject::parse(ptx.as_bytes()).unwrap();
     assert_eq!(
-        (object.header.runtime_needed(), &object.undefined_symbols[..]),
+        (
+            object.header.runtime_needed(),
+            &object.undefined_symbols[..]
+        ),
         (Version(11, 0), &["missing".to_owned()][..])
     );
-    let arguments: Vec<_> = object.kernels[0].arguments.iter().map(|it| (it.offset, it.size, it.is_pointer)).collect();
+    let arguments: Vec<_> = object.kernels[0]
+        .arguments
+        .iter()
+        .map(|it| (it.offset, it.size, it.is_pointer))
+        .collect();
     assert_eq!(arguments, [(0, 1, false), (8, 24, false), (32, 8, true)]);
-    assert_eq!(object.kernels.iter().map(|kernel| kernel.uses_dynamic_stack).collect::<Vec<_>>(), [false, true, true]);
+    assert_eq!(
+        object
+            .kernels
+            .iter()
+            .map(|kernel| kernel.uses_dynamic_stack)
+            .collect::<Vec<_>>(),
+        [false, true, true]
+    );
 }
 
 #[test]
 fn a_bundle_past_the_limit_is_not_written() {
     let (id, large) = ("gfx1100".parse().unwrap(), vec![0; 400 << 20]);
-    let error = bundle::write(&[(&id, &large[..]); 3]).unwrap_err().to_string();
-    assert!(error.contains("1 GiB") && error.contains("generic"), "{error}");
+    let error = bundle::write(&[(&id, &large[..]); 3])
+        .unwrap_err()
+        .to_string();
+    assert!(
+        error.contains("1 GiB") && error.contains("generic"),
+        "{error}"
+    );
 }
 
 fn any_target() -> impl Strategy<Value = TargetId> {
-    let names =
-        AMD.iter().map(|amd| amd.name).chain(["gfx1199", "gfx1099", "sm_35", "sm_75", "sm_90"]).collect::<Vec<_>>();
+    let names = AMD
+        .iter()
+        .map(|amd| amd.name)
+        .chain(["gfx1199", "gfx1099", "sm_35", "sm_75", "sm_90"])
+        .collect::<Vec<_>>();
     (prop::sample::select(names), any::<[Option<bool>; 2]>()).prop_map(|(name, settings)| {
-        let features = Feature::ALL.into_iter().zip(settings).filter(|_| name.starts_with("gfx"));
-        features.fold(TargetId::bare(name).unwrap(), |id, (feature, setting)| id.with_feature(feature, setting))
+        let features = Feature::ALL
+            .into_iter()
+            .zip(settings)
+            .filter(|_| name.starts_with("gfx"));
+        features.fold(TargetId::bare(name).unwrap(), |id, (feature, setting)| {
+            id.with_feature(feature, setting)
+        })
     })
 }
 

@@ -25,11 +25,17 @@ pub struct Options {
 impl Parse for Options {
     fn parse(input: ParseStream) -> Result<Self> {
         if input.is_empty() {
-            return Ok(Self { max_block_threads: 1024 });
+            return Ok(Self {
+                max_block_threads: 1024,
+            });
         }
-        let (name, _, number): (Ident, Token![=], LitInt) = (input.parse()?, input.parse()?, input.parse()?);
+        let (name, _, number): (Ident, Token![=], LitInt) =
+            (input.parse()?, input.parse()?, input.parse()?);
         match number.base10_parse()? {
-            _ if name != "max_block_threads" => Err(Error::new(name.span(), "the only option is `max_block_threads`")),
+            _ if name != "max_block_threads" => Err(Error::new(
+                name.span(),
+                "the only option is `max_block_threads`",
+            )),
             // A launch that names no block gets up to 256 threads, and fewer would free no more registers.
             max_block_threads @ 256..=1024 => Ok(Self { max_block_threads }),
             _ => Err(Error::new(number.span(), "give a number from 256 to 1024")),
@@ -39,28 +45,59 @@ impl Parse for Options {
 
 pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Result<TokenStream> {
     check(&function.sig)?;
-    let parameters = function.sig.inputs.iter().enumerate().map(parameter).collect::<Result<Vec<_>>>()?;
+    let parameters = function
+        .sig
+        .inputs
+        .iter()
+        .enumerate()
+        .map(parameter)
+        .collect::<Result<Vec<_>>>()?;
     let (source, watched_files) = crate::source_hash::of(&function.to_token_stream().to_string());
 
-    let ItemFn { attrs, vis, sig, block, .. } = function;
-    let (docs, attrs): (Vec<_>, Vec<_>) = attrs.into_iter().partition(|attribute| attribute.path().is_ident("doc"));
+    let ItemFn {
+        attrs,
+        vis,
+        sig,
+        block,
+        ..
+    } = function;
+    let (docs, attrs): (Vec<_>, Vec<_>) = attrs
+        .into_iter()
+        .partition(|attribute| attribute.path().is_ident("doc"));
     let (ident, unsafety) = (&sig.ident, &sig.safety);
     let name = ident.unraw().to_string();
     let symbol = format!("fatbin_signature_{name}");
     let description = format_ident!("__FATBIN_{name}");
-    let body = Signature { ident: format_ident!("__fatbin_{name}"), ..sig.clone() };
+    let body = Signature {
+        ident: format_ident!("__fatbin_{name}"),
+        ..sig.clone()
+    };
     let body_name = &body.ident;
 
     let private = quote!(::fatbin_device::__private);
     let count = parameters.len();
-    let as_parameter: Vec<_> = parameters.iter().map(|parameter| &parameter.as_parameter).collect();
+    let as_parameter: Vec<_> = parameters
+        .iter()
+        .map(|parameter| &parameter.as_parameter)
+        .collect();
     let position = 0..count;
     let packed = Ident::new("packed", Span::mixed_site());
-    let host_parameters = parameters.iter().filter_map(|Parameter { name, as_parameter, ty }| {
-        name.as_ref().map(|name| quote_spanned!(ty.span()=> #name: #as_parameter::OnHost<'call>))
+    let host_parameters = parameters.iter().filter_map(
+        |Parameter {
+             name,
+             as_parameter,
+             ty,
+         }| {
+            name.as_ref()
+                .map(|name| quote_spanned!(ty.span()=> #name: #as_parameter::OnHost<'call>))
+        },
+    );
+    let host_arguments = parameters.iter().map(|parameter| {
+        parameter
+            .name
+            .as_ref()
+            .map_or(quote!(()), |name| quote!(#name))
     });
-    let host_arguments =
-        parameters.iter().map(|parameter| parameter.name.as_ref().map_or(quote!(()), |name| quote!(#name)));
 
     let shapes = format_ident!("__FATBIN_SHAPES_{name}");
     let signature = format_ident!("__FATBIN_SIGNATURE_{name}");
@@ -147,21 +184,30 @@ fn check(signature: &Signature) -> Result<()> {
         );
     }
     if let ReturnType::Type(_, ty) = &signature.output {
-        return refuse(ty, "a kernel returns nothing: write the result to an `Output<T>` parameter");
+        return refuse(
+            ty,
+            "a kernel returns nothing: write the result to an `Output<T>` parameter",
+        );
     }
     if signature.asyncness.is_some() || signature.constness.is_some() || signature.abi.is_some() {
         return refuse(signature, "a kernel cannot be `async`, `const` or `extern`");
     }
     let name = signature.ident.unraw().to_string();
     if !name.is_ascii() || name.starts_with("fatbin_") {
-        return refuse(&signature.ident, "a kernel's name is ASCII and does not begin with `fatbin_`");
+        return refuse(
+            &signature.ident,
+            "a kernel's name is ASCII and does not begin with `fatbin_`",
+        );
     }
     Ok(())
 }
 
 fn parameter((position, input): (usize, &FnArg)) -> Result<Parameter> {
     let FnArg::Typed(input) = input else {
-        return Err(Error::new_spanned(input, "a kernel cannot be a method: make it a free function"));
+        return Err(Error::new_spanned(
+            input,
+            "a kernel cannot be a method: make it a free function",
+        ));
     };
     let ty = (*input.ty).clone();
     let name = match &*input.pat {
@@ -170,14 +216,22 @@ fn parameter((position, input): (usize, &FnArg)) -> Result<Parameter> {
         _ => Some(format_ident!("argument_{position}")),
     };
     let as_parameter = quote_spanned!(ty.span()=> <#ty as ::fatbin_device::__private::Parameter>);
-    Ok(Parameter { name, ty, as_parameter })
+    Ok(Parameter {
+        name,
+        ty,
+        as_parameter,
+    })
 }
 
 /// Goes by name. Another type of these names fails to compile, and an alias makes the host pass `()`.
 fn is_supplied_by_the_device(ty: &Type) -> bool {
     match ty {
         Type::Group(group) => is_supplied_by_the_device(&group.elem),
-        Type::Path(ty) => ty.path.segments.last().is_some_and(|last| last.ident == "Thread" || last.ident == "Shared"),
+        Type::Path(ty) => ty
+            .path
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "Thread" || last.ident == "Shared"),
         _ => false,
     }
 }

@@ -31,7 +31,9 @@ pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
 /// Implements `Plain` for a `#[repr(C)]` struct whose fields are all `Plain`.
 #[proc_macro_derive(Plain)]
 pub fn derive_plain(item: TokenStream) -> TokenStream {
-    plain::expand(parse_macro_input!(item)).unwrap_or_else(syn::Error::into_compile_error).into()
+    plain::expand(parse_macro_input!(item))
+        .unwrap_or_else(syn::Error::into_compile_error)
+        .into()
 }
 
 /// Embeds the GPU code that `cargo fatbin` built, as a `fatbin::Kernels`. Use it once in a program.

@@ -6,12 +6,18 @@ use syn::{Data, DeriveInput, Error, Result, parse_quote_spanned};
 pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
     let name = &item.ident;
     let Data::Struct(data) = &item.data else {
-        return Err(Error::new(name.span(), "only a struct can be `Plain`: pass an enum as a number"));
+        return Err(Error::new(
+            name.span(),
+            "only a struct can be `Plain`: pass an enum as a number",
+        ));
     };
-    let has_fixed_layout = (item.attrs.iter().filter(|attribute| attribute.path().is_ident("repr")))
-        .filter_map(|attribute| attribute.meta.require_list().ok())
-        .flat_map(|list| list.tokens.clone())
-        .any(|token| matches!(token.to_string().as_str(), "C" | "transparent"));
+    let has_fixed_layout = (item
+        .attrs
+        .iter()
+        .filter(|attribute| attribute.path().is_ident("repr")))
+    .filter_map(|attribute| attribute.meta.require_list().ok())
+    .flat_map(|list| list.tokens.clone())
+    .any(|token| matches!(token.to_string().as_str(), "C" | "transparent"));
     if !has_fixed_layout {
         return Err(Error::new(
             name.span(),

@@ -48,7 +48,13 @@ pub trait Queue: Send + Sync + Any {
     unsafe fn read(&self, to: *mut u8, from: Address, bytes: usize) -> Result<()>;
 
     /// Copies from the device of `source` without the host's help, or returns `false` if it cannot.
-    unsafe fn copy(&self, to: Address, source: &dyn Queue, from: Address, bytes: usize) -> Result<bool>;
+    unsafe fn copy(
+        &self,
+        to: Address,
+        source: &dyn Queue,
+        from: Address,
+        bytes: usize,
+    ) -> Result<bool>;
 
     unsafe fn launch(&self, plan: &Plan, call: &mut Packed) -> Result<()>;
 

@@ -63,7 +63,11 @@ impl Device {
     }
 
     pub(crate) fn new(identity: Identity, backend: Arc<dyn Backend>) -> Result<Self> {
-        Ok(Self(Arc::new(Opened { identity, default_queue: backend.clone().new_queue()?, backend })))
+        Ok(Self(Arc::new(Opened {
+            identity,
+            default_queue: backend.clone().new_queue()?,
+            backend,
+        })))
     }
 
     /// `hip:0`, `cuda:1` or `cpu`.
@@ -98,7 +102,12 @@ impl Device {
 
     /// Starts a kernel on the default stream. See [`Stream::launch`].
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        crate::stream::launch(self, &self.0.default_queue, threads.into(), &mut Packed::of(call))
+        crate::stream::launch(
+            self,
+            &self.0.default_queue,
+            threads.into(),
+            &mut Packed::of(call),
+        )
     }
 
     /// Waits for the default stream. See [`Stream::synchronize`].
@@ -108,12 +117,18 @@ impl Device {
 
     /// The stream that [`launch`](Self::launch) and all copies use.
     pub fn default_stream(&self) -> Stream {
-        Stream { queue: self.0.default_queue.clone(), device: self.clone() }
+        Stream {
+            queue: self.0.default_queue.clone(),
+            device: self.clone(),
+        }
     }
 
     /// A stream whose kernels may run beside those of the others.
     pub fn new_stream(&self) -> Result<Stream> {
-        Ok(Stream { queue: self.0.backend.clone().new_queue()?, device: self.clone() })
+        Ok(Stream {
+            queue: self.0.backend.clone().new_queue()?,
+            device: self.clone(),
+        })
     }
 
     /// The driver's handles. Every call of fatbin makes its device current on the calling thread.

@@ -18,7 +18,9 @@ pub enum Error {
     InvalidArgument(String),
 
     /// An allocation failed.
-    #[error("{device} is out of memory ({bytes} bytes asked for): free some, or use another device")]
+    #[error(
+        "{device} is out of memory ({bytes} bytes asked for): free some, or use another device"
+    )]
     #[non_exhaustive]
     OutOfMemory {
         /// The device's ID, such as `hip:0`.

@@ -33,7 +33,10 @@ impl Kernels {
     }
 
     pub(crate) const fn from_static(bundle: &'static [u8]) -> Self {
-        Self { packed: bundle, unpacked: OnceLock::new() }
+        Self {
+            packed: bundle,
+            unpacked: OnceLock::new(),
+        }
     }
 
     /// A bundle, a code object or PTX that `cargo fatbin` wrote, of up to 1 GiB.
@@ -41,14 +44,19 @@ impl Kernels {
     /// Load only what you would run: the structure and the kernels' signatures are checked, not the code.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let objects = if bundle::is_bundle(&bytes) {
-            Objects::new(Store::Bundle(Bundle::parse(&bytes).map_err(unusable)?.into_owned()))?
+            Objects::new(Store::Bundle(
+                Bundle::parse(&bytes).map_err(unusable)?.into_owned(),
+            ))?
         } else {
             Objects::new(Store::Single(bytes))?
         };
         for bytes in objects.store.payloads() {
             CodeObject::parse(bytes).map_err(unusable)?;
         }
-        Ok(Self { packed: &[], unpacked: Ok(objects).into() })
+        Ok(Self {
+            packed: &[],
+            unpacked: Ok(objects).into(),
+        })
     }
 
     /// What it holds, in the bundle's order.
@@ -59,7 +67,12 @@ impl Kernels {
             format: header.format,
             bytes: bytes.len(),
         };
-        Ok(objects.headers.iter().zip(objects.store.payloads()).map(describe).collect())
+        Ok(objects
+            .headers
+            .iter()
+            .zip(objects.store.payloads())
+            .map(describe)
+            .collect())
     }
 
     pub(crate) fn objects(&self) -> Result<&Objects> {
@@ -67,7 +80,10 @@ impl Kernels {
             [] => Objects::new(Store::Nothing),
             packed => Objects::new(Store::Bundle(Bundle::parse(packed).map_err(unusable)?)),
         };
-        self.unpacked.get_or_init(unpack).as_ref().map_err(Clone::clone)
+        self.unpacked
+            .get_or_init(unpack)
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
@@ -86,12 +102,18 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:<16} {:<15} {:>7} bytes", self.target, self.format, self.bytes)
+        write!(
+            f,
+            "{:<16} {:<15} {:>7} bytes",
+            self.target, self.format, self.bytes
+        )
     }
 }
 
 fn unusable(cause: impl fmt::Display) -> Error {
-    Error::BadCode(format!("the GPU code cannot be used: {cause}; build or download it again"))
+    Error::BadCode(format!(
+        "the GPU code cannot be used: {cause}; build or download it again"
+    ))
 }
 
 pub(crate) struct Objects {
@@ -118,7 +140,11 @@ impl Store {
 impl Objects {
     /// Each object is ranked by its own header, since that is what the driver reads, not by its entry's name.
     fn new(store: Store) -> Result<Self> {
-        let headers = store.payloads().map(Header::parse).collect::<Result<_, _>>().map_err(unusable)?;
+        let headers = store
+            .payloads()
+            .map(Header::parse)
+            .collect::<Result<_, _>>()
+            .map_err(unusable)?;
         Ok(Self { store, headers })
     }
 

@@ -29,28 +29,46 @@ impl Launch {
     /// 1024 or the kernel's `max_block_threads`.
     #[must_use]
     pub fn with_block(self, block: [u32; 3]) -> Self {
-        Self { block: Some(block), ..self }
+        Self {
+            block: Some(block),
+            ..self
+        }
     }
 
     /// `None` if there is nothing to run.
     pub(crate) fn plan(self, wave_size: u32, max_block_threads: u32) -> Result<Option<Plan>> {
         let Self { threads, block } = self;
         let block = block.unwrap_or_else(|| default_block(threads, wave_size));
-        let block_threads = block.iter().fold(1_u64, |product, &side| product.saturating_mul(side.into()));
+        let block_threads = block
+            .iter()
+            .fold(1_u64, |product, &side| product.saturating_mul(side.into()));
         if !(1..=max_block_threads.into()).contains(&block_threads) || block[2] > MAX_BLOCK_DEPTH {
-            let limits = format!("a block of this kernel has 1 to {max_block_threads} threads, and at most 64 along z");
-            return Err(Error::InvalidArgument(format!("cannot launch blocks of {block:?}: {limits}")));
+            let limits = format!(
+                "a block of this kernel has 1 to {max_block_threads} threads, and at most 64 along z"
+            );
+            return Err(Error::InvalidArgument(format!(
+                "cannot launch blocks of {block:?}: {limits}"
+            )));
         }
         if threads.contains(&0) {
             return Ok(None);
         }
-        let total = threads.iter().fold(1_usize, |product, &side| product.saturating_mul(side));
-        let blocks = [0, 1, 2].map(|axis| u32::try_from(threads[axis].div_ceil(block[axis] as usize)));
+        let total = threads
+            .iter()
+            .fold(1_usize, |product, &side| product.saturating_mul(side));
+        let blocks =
+            [0, 1, 2].map(|axis| u32::try_from(threads[axis].div_ceil(block[axis] as usize)));
         match blocks {
-            [Ok(x), Ok(y), Ok(z)] if total <= MAX_THREADS => Ok(Some(Plan { threads, block, blocks: [x, y, z] })),
+            [Ok(x), Ok(y), Ok(z)] if total <= MAX_THREADS => Ok(Some(Plan {
+                threads,
+                block,
+                blocks: [x, y, z],
+            })),
             _ => {
                 let limits = "the limits are 2^48 threads, and 2^32 blocks along an axis; give each thread more work";
-                Err(Error::InvalidArgument(format!("cannot launch {threads:?} threads: {limits}")))
+                Err(Error::InvalidArgument(format!(
+                    "cannot launch {threads:?} threads: {limits}"
+                )))
             }
         }
     }
@@ -61,7 +79,10 @@ fn default_block(threads: [usize; 3], wave_size: u32) -> [u32; 3] {
     let fit = |axis: usize, room: usize| threads[axis].min(room).next_power_of_two();
     let narrow = fit(0, 64);
     let y = fit(1, DEFAULT_BLOCK_THREADS / narrow);
-    let z = fit(2, (DEFAULT_BLOCK_THREADS / narrow / y).min(MAX_BLOCK_DEPTH as usize));
+    let z = fit(
+        2,
+        (DEFAULT_BLOCK_THREADS / narrow / y).min(MAX_BLOCK_DEPTH as usize),
+    );
     let x = fit(0, DEFAULT_BLOCK_THREADS / y / z).max(wave_size as usize / y / z);
     [x as u32, y as u32, z as u32]
 }
@@ -80,7 +101,10 @@ impl From<[usize; 2]> for Launch {
 
 impl From<[usize; 3]> for Launch {
     fn from(threads: [usize; 3]) -> Self {
-        Self { threads, block: None }
+        Self {
+            threads,
+            block: None,
+        }
     }
 }
 
@@ -93,24 +117,47 @@ pub struct Plan {
 
 impl Plan {
     fn geometry(&self, first_block: [u32; 3], blocks: [u32; 3]) -> Geometry {
-        let Self { threads, block: block_size, .. } = *self;
-        let first_thread = [0, 1, 2].map(|axis| first_block[axis] as usize * block_size[axis] as usize);
+        let Self {
+            threads,
+            block: block_size,
+            ..
+        } = *self;
+        let first_thread =
+            [0, 1, 2].map(|axis| first_block[axis] as usize * block_size[axis] as usize);
         let room = [0, 1, 2].map(|axis| blocks[axis] * block_size[axis]);
-        let part_threads = [0, 1, 2].map(|axis| (threads[axis] - first_thread[axis]).min(room[axis] as usize) as u32);
+        let part_threads = [0, 1, 2]
+            .map(|axis| (threads[axis] - first_thread[axis]).min(room[axis] as usize) as u32);
         let overhangs_y_or_z = (part_threads[1..] != room[1..]).into();
-        Geometry { threads, first_thread, first_block, block_size, part_threads, overhangs_y_or_z }
+        Geometry {
+            threads,
+            first_thread,
+            first_block,
+            block_size,
+            part_threads,
+            overhangs_y_or_z,
+        }
     }
 
     /// Gives `launch` the geometry and the number of blocks of each part. A part is within what every HIP and
     /// CUDA release takes.
     #[inline]
-    pub fn for_each_part(&self, mut launch: impl FnMut(Geometry, [u32; 3]) -> Result<()>) -> Result<()> {
-        let most = [(u32::MAX / self.block[0]).min(i32::MAX as u32), 65_535, 65_535];
+    pub fn for_each_part(
+        &self,
+        mut launch: impl FnMut(Geometry, [u32; 3]) -> Result<()>,
+    ) -> Result<()> {
+        let most = [
+            (u32::MAX / self.block[0]).min(i32::MAX as u32),
+            65_535,
+            65_535,
+        ];
         let mut first = [0; 3];
         loop {
             let count = [0, 1, 2].map(|axis| most[axis].min(self.blocks[axis] - first[axis]));
             launch(self.geometry(first, count), count)?;
-            let Some(axis) = (0..3).find(|&axis| first[axis] + count[axis] < self.blocks[axis]) else { return Ok(()) };
+            let Some(axis) = (0..3).find(|&axis| first[axis] + count[axis] < self.blocks[axis])
+            else {
+                return Ok(());
+            };
             first[..axis].fill(0);
             first[axis] += count[axis];
         }
@@ -154,9 +201,16 @@ mod tests {
 
     #[test]
     fn launches_past_the_limits_are_refused() {
-        let blocks = [[0, 1, 1], [1025, 1, 1], [1, 1, 65], [u32::MAX; 3]].map(|block| Launch::new(1).with_block(block));
-        for launch in blocks.into_iter().chain([Launch::new(usize::MAX), Launch::new([1 << 30; 3])]) {
-            assert!(matches!(launch.plan(32, 1024), Err(Error::InvalidArgument(_))), "{launch:?}");
+        let blocks = [[0, 1, 1], [1025, 1, 1], [1, 1, 65], [u32::MAX; 3]]
+            .map(|block| Launch::new(1).with_block(block));
+        for launch in blocks
+            .into_iter()
+            .chain([Launch::new(usize::MAX), Launch::new([1 << 30; 3])])
+        {
+            assert!(
+                matches!(launch.plan(32, 1024), Err(Error::InvalidArgument(_))),
+                "{launch:?}"
+            );
         }
     }
 

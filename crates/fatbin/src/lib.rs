@@ -23,7 +23,9 @@
 //! library is: their structure is checked, their instructions are not.
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
-compile_error!("fatbin needs a 64-bit little-endian host, so that data has the same layout as on a GPU");
+compile_error!(
+    "fatbin needs a 64-bit little-endian host, so that data has the same layout as on a GPU"
+);
 
 mod backend;
 mod buffer;
@@ -63,5 +65,7 @@ pub mod __private {
 
 /// Locks `mutex` even if a thread panicked with it: no update here can be left half done.
 fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -32,7 +32,12 @@ impl Stream {
     /// for this stream, such as [`Buffer::to_vec`](crate::Buffer::to_vec). It is reported once per stream
     /// that had kernels running: threads that must each see their own errors need a stream each.
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        launch(&self.device, &self.queue, threads.into(), &mut Packed::of(call))
+        launch(
+            &self.device,
+            &self.queue,
+            threads.into(),
+            &mut Packed::of(call),
+        )
     }
 
     /// Waits until the stream's work is done.
@@ -42,7 +47,10 @@ impl Stream {
 
     /// Marks the end of the work so far.
     pub fn record(&self) -> Result<Event> {
-        Ok(Event { moment: self.queue.record()?, device: self.device.clone() })
+        Ok(Event {
+            moment: self.queue.record()?,
+            device: self.device.clone(),
+        })
     }
 
     /// The `hipStream_t` or `CUstream`, valid while this stream lives; null on the CPU.
@@ -51,10 +59,17 @@ impl Stream {
     }
 }
 
-pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, call: &mut Packed) -> Result<()> {
+pub(crate) fn launch(
+    device: &Device,
+    queue: &Arc<dyn Queue>,
+    threads: Launch,
+    call: &mut Packed,
+) -> Result<()> {
     for buffer in &call.buffers {
-        let allocation =
-            buffer.allocation.downcast_ref::<Allocation>().filter(|allocation| allocation.device.is(device));
+        let allocation = buffer
+            .allocation
+            .downcast_ref::<Allocation>()
+            .filter(|allocation| allocation.device.is(device));
         let Some(allocation) = allocation else {
             return Err(Error::InvalidArgument(format!(
                 "kernel `{}` on {} was given a buffer of another device: copy it over with `Buffer::copy_to`",
@@ -64,7 +79,10 @@ pub(crate) fn launch(device: &Device, queue: &Arc<dyn Queue>, threads: Launch, c
         };
         allocation.prepare(queue, buffer.access)?;
     }
-    let Some(plan) = threads.plan(device.0.identity.wave_size, call.kernel.max_block_threads)? else { return Ok(()) };
+    let Some(plan) = threads.plan(device.0.identity.wave_size, call.kernel.max_block_threads)?
+    else {
+        return Ok(());
+    };
     // SAFETY: each buffer is of this device, and `prepare` has ordered its use and delays its freeing.
     unsafe { queue.launch(&plan, call) }
 }
@@ -73,7 +91,9 @@ impl Event {
     /// Waits for both events, and gives the time from `earlier` to this one.
     pub fn elapsed_since(&self, earlier: &Self) -> Result<Duration> {
         if !self.device.is(&earlier.device) {
-            return Err(Error::InvalidArgument("these events are of different devices, which share no clock".into()));
+            return Err(Error::InvalidArgument(
+                "these events are of different devices, which share no clock".into(),
+            ));
         }
         self.moment.since(&*earlier.moment)
     }

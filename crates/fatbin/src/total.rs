@@ -12,7 +12,12 @@ pub struct Total(pub(crate) Buffer<SumSlots>);
 impl Total {
     /// Waits for the kernels that add to it, and reads it.
     pub fn get(&self) -> Result<u64> {
-        Ok(self.0.to_vec()?.iter().flat_map(|slots| &slots.0).fold(0, |sum, &slot| slot.wrapping_add(sum)))
+        Ok(self
+            .0
+            .to_vec()?
+            .iter()
+            .flat_map(|slots| &slots.0)
+            .fold(0, |sum, &slot| slot.wrapping_add(sum)))
     }
 
     /// Sets it to zero.

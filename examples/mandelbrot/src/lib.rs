@@ -20,11 +20,16 @@ pub struct View {
 #[kernel]
 pub fn draw(thread: Thread, view: View, mut image: Output<[u8; 3]>) {
     let [column, row, _] = thread.position();
-    let c = [view.corner[0] + column as f64 * view.step, view.corner[1] + row as f64 * view.step];
+    let c = [
+        view.corner[0] + column as f64 * view.step,
+        view.corner[1] + row as f64 * view.step,
+    ];
     let [mut x, mut y] = c;
     let escape = (1..view.limit).find(|_| {
         [x, y] = [x * x - y * y + c[0], 2.0 * x * y + c[1]];
         x * x + y * y > 4.0
     });
-    image.set(escape.map_or([0; 3], |steps| [4 * steps, 8 * steps, 60 + 12 * steps].map(|value| value.min(255) as u8)));
+    image.set(escape.map_or([0; 3], |steps| {
+        [4 * steps, 8 * steps, 60 + 12 * steps].map(|value| value.min(255) as u8)
+    }));
 }

@@ -28,13 +28,25 @@ pub fn multiply(
     for start in (0..inner).step_by(TILE) {
         // Threads beyond the product's edge still load their share of the tiles, and reach every barrier.
         let (left_column, right_row) = (start + x, start + y);
-        let from_left = if row < rows && left_column < inner { left[row * inner + left_column] } else { 0.0 };
-        let from_right = if right_row < inner && column < columns { right[right_row * columns + column] } else { 0.0 };
+        let from_left = if row < rows && left_column < inner {
+            left[row * inner + left_column]
+        } else {
+            0.0
+        };
+        let from_right = if right_row < inner && column < columns {
+            right[right_row * columns + column]
+        } else {
+            0.0
+        };
         left_tile[y][x].store(from_left, Relaxed);
         right_tile[y][x].store(from_right, Relaxed);
         left_tile.barrier();
         for k in 0..TILE {
-            sum = math::fma(left_tile[y][k].load(Relaxed), right_tile[k][x].load(Relaxed), sum);
+            sum = math::fma(
+                left_tile[y][k].load(Relaxed),
+                right_tile[k][x].load(Relaxed),
+                sum,
+            );
         }
         left_tile.barrier();
     }

@@ -8,7 +8,10 @@ const LEN: usize = 1 << 20;
 fn main() -> Result<()> {
     let kernels = fatbin::embedded!();
     let mut gpus = Device::open_all(&kernels)?.into_iter();
-    let mut next_device = || gpus.next().map_or_else(|| Device::open_with(&kernels, DeviceSpec::Cpu), Ok);
+    let mut next_device = || {
+        gpus.next()
+            .map_or_else(|| Device::open_with(&kernels, DeviceSpec::Cpu), Ok)
+    };
     let (first, second) = (next_device()?, next_device()?);
     eprintln!("from {first} to {second}");
 
@@ -20,7 +23,10 @@ fn main() -> Result<()> {
     second.launch(LEN, peer_copy::add_up(&fetched, &mut total))?;
 
     let sum = total.get()?;
-    ensure!(sum == (LEN * (LEN + 1) / 2) as u64, "the sum {sum} is wrong");
+    ensure!(
+        sum == (LEN * (LEN + 1) / 2) as u64,
+        "the sum {sum} is wrong"
+    );
     println!("the sum {sum} is right");
     Ok(())
 }

@@ -13,6 +13,8 @@ pub struct Four(pub [f32; 4]);
 #[kernel]
 pub fn saxpy(thread: Thread, a: f32, x: &[Four], mut y: Output<Four>) {
     if let (Some(&Four(x)), Some(y)) = (x.get(thread.index()), y.get_mut()) {
-        *y = Four(core::array::from_fn(|lane| math::fma(a, x[lane], y.0[lane])));
+        *y = Four(core::array::from_fn(|lane| {
+            math::fma(a, x[lane], y.0[lane])
+        }));
     }
 }

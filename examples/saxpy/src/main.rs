@@ -10,7 +10,9 @@ fn main() -> Result<()> {
     eprintln!("running on {device}");
 
     let ramp = |scale: f32, offset: f32| -> Vec<Four> {
-        (0..FOURS).map(|four| Four([0, 1, 2, 3].map(|lane| scale * (4 * four + lane) as f32 + offset))).collect()
+        (0..FOURS)
+            .map(|four| Four([0, 1, 2, 3].map(|lane| scale * (4 * four + lane) as f32 + offset)))
+            .collect()
     };
     let x = device.upload(&ramp(1.0, 0.0))?;
     let mut y = device.upload(&ramp(0.0, 1.0))?;

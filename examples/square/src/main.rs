@@ -11,7 +11,13 @@ fn main() -> Result<()> {
     let mut output = device.zeroed(numbers.len())?;
     device.launch(numbers.len(), square::square(&input, &mut output))?;
 
-    ensure!(output.to_vec()?.into_iter().eq(numbers.iter().map(|number| number * number)), "a square is wrong");
+    ensure!(
+        output
+            .to_vec()?
+            .into_iter()
+            .eq(numbers.iter().map(|number| number * number)),
+        "a square is wrong"
+    );
     println!("{} squares are right", numbers.len());
     Ok(())
 }

@@ -19,9 +19,21 @@ impl Fixture {
     pub fn new(kernels: &str) -> Self {
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
-        let fixture = Self { folder: tempfile::Builder::new().prefix("a project ").tempdir().unwrap(), _turn };
-        fixture.write("targets.toml", "kernels = '.'\nhost = '.'\ntargets = ['gfx1100', 'sm_75']");
-        fixture.write("Cargo.lock", std::fs::read(root().join("Cargo.lock")).unwrap());
+        let fixture = Self {
+            folder: tempfile::Builder::new()
+                .prefix("a project ")
+                .tempdir()
+                .unwrap(),
+            _turn,
+        };
+        fixture.write(
+            "targets.toml",
+            "kernels = '.'\nhost = '.'\ntargets = ['gfx1100', 'sm_75']",
+        );
+        fixture.write(
+            "Cargo.lock",
+            std::fs::read(root().join("Cargo.lock")).unwrap(),
+        );
         fixture.manifest("");
         fixture.kernels(kernels);
         let _ = std::fs::remove_dir_all(kept("fixtures/fatbin/objects"));
@@ -40,7 +52,10 @@ impl Fixture {
     pub fn manifest(&self, rest: &str) {
         let device = root().join("crates/fatbin-device");
         let package = "[workspace]\npackage.edition = '2024'\n[package]\nname = 'fixture'\nedition.workspace = true";
-        self.write("Cargo.toml", format!("{package}\n[dependencies]\nfatbin-device.path = {device:?}\n{rest}"));
+        self.write(
+            "Cargo.toml",
+            format!("{package}\n[dependencies]\nfatbin-device.path = {device:?}\n{rest}"),
+        );
     }
 
     pub fn kernels(&self, source: &str) {
@@ -62,7 +77,10 @@ impl Fixture {
     /// `build` into `out`, from a subfolder.
     pub fn command(&self, arguments: &[&str]) -> Command {
         let mut command = xtask(&["build", "--out", "../out"]);
-        command.args(arguments).current_dir(self.path("src")).env("CARGO_TARGET_DIR", kept("fixtures"));
+        command
+            .args(arguments)
+            .current_dir(self.path("src"))
+            .env("CARGO_TARGET_DIR", kept("fixtures"));
         command
     }
 

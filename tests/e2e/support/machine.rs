@@ -21,18 +21,26 @@ pub struct Machine {
 impl Machine {
     /// With no GPU and no driver.
     pub fn new() -> Self {
-        let machine = Self { folder: tempfile::tempdir().unwrap(), variables: Vec::new(), code: None };
+        let machine = Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: Vec::new(),
+            code: None,
+        };
         let paths = [
             ("FATBIN_SYSTEM_ROOT", ""),
             ("STAND_IN_LOG", "log"),
             ("FATBIN_HIP_LIBRARY", "none"),
             ("FATBIN_CUDA_LIBRARY", "none"),
         ];
-        paths.into_iter().fold(machine, |machine, (name, file)| machine.with_path(name, file))
+        paths.into_iter().fold(machine, |machine, (name, file)| {
+            machine.with_path(name, file)
+        })
     }
 
     pub fn stand_in() -> PathBuf {
-        std::env::current_exe().unwrap().with_file_name("libstand_in.so")
+        std::env::current_exe()
+            .unwrap()
+            .with_file_name("libstand_in.so")
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -68,15 +76,29 @@ impl Machine {
 
     /// Has `cells` use these objects in place of its own.
     pub fn shipping_objects(mut self, objects: &[Vec<u8>]) -> Self {
-        let ids: Vec<_> =
-            objects.iter().map(|bytes| fatbin_format::code_object::Header::parse(bytes).unwrap().target).collect();
+        let ids: Vec<_> = objects
+            .iter()
+            .map(|bytes| {
+                fatbin_format::code_object::Header::parse(bytes)
+                    .unwrap()
+                    .target
+            })
+            .collect();
         let entries: Vec<_> = ids.iter().zip(objects.iter().map(Vec::as_slice)).collect();
         self.code = Some(self.path("code.hipfb"));
-        self.with_file("code.hipfb", fatbin_format::bundle::write(&entries).unwrap())
+        self.with_file(
+            "code.hipfb",
+            fatbin_format::bundle::write(&entries).unwrap(),
+        )
     }
 
     pub fn shipping(self, targets: &[&str]) -> Self {
-        self.shipping_objects(&targets.iter().map(|target| object_of(target)).collect::<Vec<_>>())
+        self.shipping_objects(
+            &targets
+                .iter()
+                .map(|target| object_of(target))
+                .collect::<Vec<_>>(),
+        )
     }
 
     pub fn command(&self, program: impl AsRef<Path>) -> Command {
@@ -90,14 +112,22 @@ impl Machine {
     pub fn checked(&self, command: &mut Command) -> Ran {
         write(self.path("log"), "");
         let ran = command.run();
-        assert_eq!((self.log("violation"), self.log("leak")), (vec![], vec![]), "{ran:?}");
+        assert_eq!(
+            (self.log("violation"), self.log("leak")),
+            (vec![], vec![]),
+            "{ran:?}"
+        );
         ran
     }
 
     #[track_caller]
     pub fn cells(&self, arguments: &[&str]) -> Ran {
         let mut command = self.command(cells());
-        command.args(self.code.iter().flat_map(|code| ["--code-object".as_ref(), code.as_os_str()]));
+        command.args(
+            self.code
+                .iter()
+                .flat_map(|code| ["--code-object".as_ref(), code.as_os_str()]),
+        );
         self.checked(command.args(arguments))
     }
 
@@ -110,6 +140,9 @@ impl Machine {
     /// The last run's lines of one kind, without that word.
     pub fn log(&self, kind: &str) -> Vec<String> {
         let log = std::fs::read_to_string(self.path("log")).unwrap();
-        log.lines().filter_map(|line| line.strip_prefix(kind)).map(|rest| rest.trim().into()).collect()
+        log.lines()
+            .filter_map(|line| line.strip_prefix(kind))
+            .map(|rest| rest.trim().into())
+            .collect()
     }
 }

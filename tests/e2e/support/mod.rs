@@ -29,13 +29,21 @@ pub fn grid(name: &str) -> PathBuf {
 pub fn command(program: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new(program);
     let steers = |name: &str| {
-        ["FATBIN_", "HSA_", "ROCM_", "HIP_", "OMPI_", "SLURM_", "KUBERNETES_"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+        [
+            "FATBIN_",
+            "HSA_",
+            "ROCM_",
+            "HIP_",
+            "OMPI_",
+            "SLURM_",
+            "KUBERNETES_",
+        ]
+        .iter()
+        .any(|prefix| name.starts_with(prefix))
             || name.ends_with("_VISIBLE_DEVICES")
     };
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| steers(&name.to_string_lossy()) && name != "FATBIN_CACHE_DIR")
+    for (name, _) in std::env::vars_os()
+        .filter(|(name, _)| steers(&name.to_string_lossy()) && name != "FATBIN_CACHE_DIR")
     {
         command.env_remove(name);
     }
@@ -52,7 +60,15 @@ pub fn xtask(arguments: &[&str]) -> Command {
 /// Runs `dist` on a project of the workspace, and gives its program.
 pub fn dist_of(folder: &str, name: &str) -> PathBuf {
     let out = kept("dist").join(name);
-    xtask(&["dist", "--config", &format!("{folder}/targets.toml"), "--out"]).arg(&out).run().succeeds();
+    xtask(&[
+        "dist",
+        "--config",
+        &format!("{folder}/targets.toml"),
+        "--out",
+    ])
+    .arg(&out)
+    .run()
+    .succeeds();
     out.join(name)
 }
 
@@ -66,7 +82,12 @@ pub fn cells() -> &'static Path {
 pub fn object_of(target: &str) -> Vec<u8> {
     let bytes = std::fs::read(cells().with_extension("hipfb")).unwrap();
     let bundle = fatbin_format::bundle::Bundle::parse(&bytes).unwrap();
-    bundle.entries().find(|(id, _)| id.ends_with(&format!("--{target}"))).unwrap().1.to_vec()
+    bundle
+        .entries()
+        .find(|(id, _)| id.ends_with(&format!("--{target}")))
+        .unwrap()
+        .1
+        .to_vec()
 }
 
 /// `None` after saying that the test is skipped. In CI a missing tool is a failure.
@@ -76,7 +97,10 @@ pub fn needs(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
     if found.is_none() {
         assert!(std::env::var_os("CI").is_none(), "{what} is missing");
         // Past the test harness, which would hide it.
-        let line = format!("skipped {}: it needs {what}\n", std::thread::current().name().unwrap_or("a test"));
+        let line = format!(
+            "skipped {}: it needs {what}\n",
+            std::thread::current().name().unwrap_or("a test")
+        );
         std::io::stderr().write_all(line.as_bytes()).unwrap();
     }
     found
@@ -85,13 +109,18 @@ pub fn needs(what: &str, found: Option<PathBuf>) -> Option<PathBuf> {
 pub fn tool(name: &str) -> Option<PathBuf> {
     needs(
         name,
-        std::env::split_paths(&std::env::var_os("PATH")?).map(|folder| folder.join(name)).find(|path| path.is_file()),
+        std::env::split_paths(&std::env::var_os("PATH")?)
+            .map(|folder| folder.join(name))
+            .find(|path| path.is_file()),
     )
 }
 
 /// Something whose path `.ci/run` puts in a variable.
 pub fn named_by(variable: &str) -> Option<PathBuf> {
-    needs(&format!("the path in {variable}"), std::env::var_os(variable).map(PathBuf::from))
+    needs(
+        &format!("the path in {variable}"),
+        std::env::var_os(variable).map(PathBuf::from),
+    )
 }
 
 #[derive(Debug)]
@@ -108,9 +137,17 @@ pub trait Run {
 
 impl Run for Command {
     fn run(&mut self) -> Ran {
-        let output = self.output().unwrap_or_else(|error| panic!("{self:?}: {error}"));
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
-        Ran { command: format!("{self:?}"), code: output.status.code(), stdout, stderr }
+        let output = self
+            .output()
+            .unwrap_or_else(|error| panic!("{self:?}: {error}"));
+        let [stdout, stderr] = [output.stdout, output.stderr]
+            .map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        Ran {
+            command: format!("{self:?}"),
+            code: output.status.code(),
+            stdout,
+            stderr,
+        }
     }
 }
 
@@ -176,14 +213,28 @@ pub fn write_script(path: &Path, body: &str) {
 
 /// Each file directly in `folder`, with its contents.
 pub fn files_in(folder: &Path) -> std::collections::BTreeMap<String, Vec<u8>> {
-    let files = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
-    files.map(|path| (path.file_name().unwrap().to_str().unwrap().into(), std::fs::read(path).unwrap())).collect()
+    let files = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .filter(|path| path.is_file());
+    files
+        .map(|path| {
+            (
+                path.file_name().unwrap().to_str().unwrap().into(),
+                std::fs::read(path).unwrap(),
+            )
+        })
+        .collect()
 }
 
 /// Copies the sources, as a fresh clone would have them.
 pub fn copy_sources(to: &Path) {
-    for file in
-        command("git").args(["ls-files", "--cached", "--others", "--exclude-standard"]).run().succeeds().stdout.lines()
+    for file in command("git")
+        .args(["ls-files", "--cached", "--others", "--exclude-standard"])
+        .run()
+        .succeeds()
+        .stdout
+        .lines()
     {
         write(to.join(file), std::fs::read(root().join(file)).unwrap());
     }

@@ -58,7 +58,14 @@ pub fn echo(
     flag: bool,
     odd: [u8; 11],
 ) {
-    seen.set(Arguments { byte, padded, three, negative, flag: flag.into(), odd });
+    seen.set(Arguments {
+        byte,
+        padded,
+        three,
+        negative,
+        flag: flag.into(),
+        odd,
+    });
 }
 
 #[kernel]
@@ -74,13 +81,24 @@ pub fn add_some(thread: Thread, values: &[u32], all: Sum, odd: Sum, thirds: Sum)
 #[kernel]
 pub fn count_threads(thread: Thread, all: Sum, last: &AtomicU64) {
     all.count(true);
-    if thread.position().iter().zip(thread.threads()).all(|(position, size)| position + 1 == size) {
+    if thread
+        .position()
+        .iter()
+        .zip(thread.threads())
+        .all(|(position, size)| position + 1 == size)
+    {
         last.store(thread.index() as u64, Relaxed);
     }
 }
 
 #[kernel]
-pub fn use_atomics(thread: Thread, values: &[u32], bins: &[AtomicU32], least: &AtomicI64, halves: &AtomicF32) {
+pub fn use_atomics(
+    thread: Thread,
+    values: &[u32],
+    bins: &[AtomicU32],
+    least: &AtomicI64,
+    halves: &AtomicF32,
+) {
     let value = values[thread.index()];
     bins[value as usize % bins.len()].fetch_add(1, Relaxed);
     least.fetch_min(-i64::from(value), Relaxed);
@@ -94,12 +112,27 @@ pub unsafe fn scatter(thread: Thread, targets: &[u32], output: *mut [u32]) {
     let target = targets[thread.index()] as usize;
     assert!(target < output.len());
     // SAFETY: in bounds, and by the host's promise no other thread writes there.
-    unsafe { output.cast::<u32>().add(target).write(thread.index() as u32) }
+    unsafe {
+        output
+            .cast::<u32>()
+            .add(target)
+            .write(thread.index() as u32)
+    }
 }
 
 fn functions<F: Float>([x, y, positive]: [F; 3]) -> [F; 9] {
     use math::{ceil, cos, exp, floor, fma, ln, pow, sin, sqrt};
-    [sqrt(positive), fma(x, y, positive), floor(x), ceil(x), sin(x), cos(x), exp(y), ln(positive), pow(positive, y)]
+    [
+        sqrt(positive),
+        fma(x, y, positive),
+        floor(x),
+        ceil(x),
+        sin(x),
+        cos(x),
+        exp(y),
+        ln(positive),
+        pow(positive, y),
+    ]
 }
 
 #[kernel]
@@ -121,7 +154,12 @@ pub fn byte_work(text: &[u8], index: usize) -> [u64; 4] {
     local.copy_within(..index % 20, 3);
     let len = core::ffi::CStr::from_bytes_until_nul(&local).map_or(99, |text| text.count_bytes());
     let quotient = u128::from_le_bytes(*local.first_chunk().unwrap()) / (index as u128 + 1);
-    [u64::from(left == right), left.cmp(right) as u64, len as u64, (quotient >> 20) as u64]
+    [
+        u64::from(left == right),
+        left.cmp(right) as u64,
+        len as u64,
+        (quotient >> 20) as u64,
+    ]
 }
 
 #[kernel]
@@ -165,7 +203,12 @@ pub fn copy(thread: Thread, values: &[u32], mut output: Output<u32>) {
 
 /// Panics at the same line as `copy`, while other threads wait at a barrier.
 #[kernel]
-pub fn copy_together(thread: Thread, shared: Shared<AtomicU32>, values: &[u32], mut output: Output<u32>) {
+pub fn copy_together(
+    thread: Thread,
+    shared: Shared<AtomicU32>,
+    values: &[u32],
+    mut output: Output<u32>,
+) {
     let value = fetch(values, thread.index());
     shared.barrier();
     output.set(value);

@@ -11,18 +11,25 @@ use fatbin::{Device, DeviceSpec};
 
 fn main() -> Result<ExitCode> {
     let kernels = fatbin::embedded!();
-    let mut devices =
-        if DeviceSpec::from_env()? == DeviceSpec::Auto { Device::open_all(&kernels)? } else { Vec::new() };
+    let mut devices = if DeviceSpec::from_env()? == DeviceSpec::Auto {
+        Device::open_all(&kernels)?
+    } else {
+        Vec::new()
+    };
     if devices.is_empty() {
         devices.push(Device::open(&kernels)?);
     }
     // Opened anew, so that the panics which one thread provokes do not reach another's checks.
     let reopen = |device: &Device| Device::open_with(&kernels, device.id().parse()?);
-    let others = devices[1..].iter().map(reopen).chain([Device::open_with(&kernels, DeviceSpec::Cpu)]);
+    let others = devices[1..]
+        .iter()
+        .map(reopen)
+        .chain([Device::open_with(&kernels, DeviceSpec::Cpu)]);
     let others = others.collect::<Result<Vec<_>, _>>()?;
     let names: Vec<String> = std::env::args().skip(1).collect();
     let is_wanted = |name: &str| {
-        names.iter().any(|wanted| wanted == name || wanted == "all") || (names.is_empty() && name != "huge")
+        names.iter().any(|wanted| wanted == name || wanted == "all")
+            || (names.is_empty() && name != "huge")
     };
 
     // All devices at once, each from a thread of its own, with the next as the other end of its copies.
@@ -40,12 +47,22 @@ fn main() -> Result<ExitCode> {
         }
         has_passed
     };
-    devices.iter().for_each(|device| println!("checking {device}"));
+    devices
+        .iter()
+        .for_each(|device| println!("checking {device}"));
     let have_passed = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..devices.len()).map(|index| scope.spawn(move || check_device(index))).collect();
-        threads.into_iter().all(|thread| thread.join().unwrap_or(false))
+        let threads: Vec<_> = (0..devices.len())
+            .map(|index| scope.spawn(move || check_device(index)))
+            .collect();
+        threads
+            .into_iter()
+            .all(|thread| thread.join().unwrap_or(false))
     });
-    Ok(if have_passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if have_passed {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }
 
 #[test]

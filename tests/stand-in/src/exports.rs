@@ -30,33 +30,60 @@ macro_rules! export {
 /// New memory holds junk.
 fn junk(bytes: usize) -> Outcome<Vec<u128>> {
     require(bytes > 0, "an empty allocation")?;
-    if bytes > MEMORY_BYTES { Err(2) } else { Ok(vec![u128::MAX / 3; bytes.div_ceil(16)]) }
+    if bytes > MEMORY_BYTES {
+        Err(2)
+    } else {
+        Ok(vec![u128::MAX / 3; bytes.div_ceil(16)])
+    }
 }
 
-fn copy(machine: &mut Machine, stream: usize, to: (usize, usize), from: (usize, Option<usize>), len: usize) -> Outcome {
+fn copy(
+    machine: &mut Machine,
+    stream: usize,
+    to: (usize, usize),
+    from: (usize, Option<usize>),
+    len: usize,
+) -> Outcome {
     machine.enqueue(stream, move |machine, _| {
-        unsafe { machine.range(Some(to.1), to.0, len)?.copy_from(machine.range(from.1, from.0, len)?, len) };
+        unsafe {
+            machine
+                .range(Some(to.1), to.0, len)?
+                .copy_from(machine.range(from.1, from.0, len)?, len)
+        };
         Ok(())
     })
 }
 
-unsafe fn properties(machine: &Machine, out: *mut u8, ordinal: i32, [size, arch_at, memory_at]: [usize; 3]) -> Outcome {
+unsafe fn properties(
+    machine: &Machine,
+    out: *mut u8,
+    ordinal: i32,
+    [size, arch_at, memory_at]: [usize; 3],
+) -> Outcome {
     let arch = machine.gpu(ordinal)?["arch"].as_str().unwrap();
     let out = unsafe { std::slice::from_raw_parts_mut(out, size) };
     out.fill(0xff);
-    for (at, bytes) in
-        [(0, &b"Stand-in\0"[..]), (arch_at, format!("{arch}\0").as_bytes()), (memory_at, &MEMORY_BYTES.to_le_bytes())]
-    {
+    for (at, bytes) in [
+        (0, &b"Stand-in\0"[..]),
+        (arch_at, format!("{arch}\0").as_bytes()),
+        (memory_at, &MEMORY_BYTES.to_le_bytes()),
+    ] {
         out[at..][..bytes.len()].copy_from_slice(bytes);
     }
     Ok(())
 }
 
 fn is_in_a_file_mapping(address: usize) -> bool {
-    std::fs::read_to_string("/proc/self/maps").unwrap().lines().filter(|line| line.contains('/')).any(|line| {
-        let mut ends = line.split(['-', ' ']).map(|end| usize::from_str_radix(end, 16).unwrap());
-        (ends.next().unwrap()..ends.next().unwrap()).contains(&address)
-    })
+    std::fs::read_to_string("/proc/self/maps")
+        .unwrap()
+        .lines()
+        .filter(|line| line.contains('/'))
+        .any(|line| {
+            let mut ends = line
+                .split(['-', ' '])
+                .map(|end| usize::from_str_radix(end, 16).unwrap());
+            (ends.next().unwrap()..ends.next().unwrap()).contains(&address)
+        })
 }
 
 #[unsafe(no_mangle)]

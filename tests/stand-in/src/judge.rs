@@ -18,13 +18,17 @@ pub struct Code {
 }
 
 fn row(column: usize, value: &str) -> Option<Vec<&'static str>> {
-    PROCESSORS.lines().map(|line| line.split('\t').collect::<Vec<_>>()).find(|row| row[column] == value)
+    PROCESSORS
+        .lines()
+        .map(|line| line.split('\t').collect::<Vec<_>>())
+        .find(|row| row[column] == value)
 }
 
 /// `version` is ROCm's major and minor as one number, 604 for 6.4.
 pub unsafe fn elf(image: *const u8, device: &str, version: u64) -> Result<Code, i32> {
     // Like HIP, it trusts the header for the length: the section table comes last.
-    let header = FileHeader64::<LE>::parse(unsafe { std::slice::from_raw_parts(image, 64) }).map_err(|_| 200)?;
+    let header = FileHeader64::<LE>::parse(unsafe { std::slice::from_raw_parts(image, 64) })
+        .map_err(|_| 200)?;
     let len = header.e_shoff(LE) as usize + 64 * usize::from(header.e_shnum(LE));
     let bytes = unsafe { std::slice::from_raw_parts(image, len) };
 
@@ -32,10 +36,17 @@ pub unsafe fn elf(image: *const u8, device: &str, version: u64) -> Result<Code, 
     let built_for = row(2, &format!("{:#x}", flags & 0xff)).ok_or(NO_BINARY_FOR_GPU)?;
     let processor = device.split(':').next().unwrap();
     // A ROCm newer than the table knows newer members of a family.
-    let family =
-        row(0, processor).map_or(format!("{}-generic", &processor[..processor.len() - 2]), |row| row[3].into());
-    let needed = [500, 500, 500, 503, if built_for[1] == "generic" { 604 } else { 602 }]
-        [usize::from(header.e_ident.abi_version)];
+    let family = row(0, processor).map_or(
+        format!("{}-generic", &processor[..processor.len() - 2]),
+        |row| row[3].into(),
+    );
+    let needed = [
+        500,
+        500,
+        500,
+        503,
+        if built_for[1] == "generic" { 604 } else { 602 },
+    ][usize::from(header.e_ident.abi_version)];
     let mut is_fit = (built_for[0] == processor || built_for[0] == family) && version >= needed;
     let mut target = built_for[0].to_owned();
     for (feature, shift) in [("sramecc", 10), ("xnack", 8)] {
@@ -50,31 +61,71 @@ pub unsafe fn elf(image: *const u8, device: &str, version: u64) -> Result<Code, 
         return Err(NO_BINARY_FOR_GPU);
     }
 
-    let notes = sections.iter().find(|section| section.sh_type(LE) == SHT_NOTE).unwrap();
-    let note = notes.notes(LE, bytes).unwrap().unwrap().next().unwrap().unwrap();
+    let notes = sections
+        .iter()
+        .find(|section| section.sh_type(LE) == SHT_NOTE)
+        .unwrap();
+    let note = notes
+        .notes(LE, bytes)
+        .unwrap()
+        .unwrap()
+        .next()
+        .unwrap()
+        .unwrap();
     let metadata: Value = rmp_serde::from_slice(note.desc()).unwrap();
     let describe = |kernel: &Value| {
         let number = |argument: &Value, key| argument[key].as_u64().unwrap() as usize;
         let all = kernel[".args"].as_array().into_iter().flatten();
-        let explicit = all.filter(|argument| !argument[".value_kind"].as_str().unwrap().starts_with("hidden"));
-        let pointers = explicit.clone().filter(|argument| argument[".value_kind"] == "global_buffer");
-        let size = explicit.map(|argument| number(argument, ".offset") + number(argument, ".size")).max().unwrap_or(0);
+        let explicit = all.filter(|argument| {
+            !argument[".value_kind"]
+                .as_str()
+                .unwrap()
+                .starts_with("hidden")
+        });
+        let pointers = explicit
+            .clone()
+            .filter(|argument| argument[".value_kind"] == "global_buffer");
+        let size = explicit
+            .map(|argument| number(argument, ".offset") + number(argument, ".size"))
+            .max()
+            .unwrap_or(0);
         (
             kernel[".name"].as_str().unwrap().into(),
-            (pointers.map(|argument| number(argument, ".offset")).collect(), size),
+            (
+                pointers
+                    .map(|argument| number(argument, ".offset"))
+                    .collect(),
+                size,
+            ),
         )
     };
-    Ok(Code { target, kernels: metadata["amdhsa.kernels"].as_array().unwrap().iter().map(describe).collect() })
+    Ok(Code {
+        target,
+        kernels: metadata["amdhsa.kernels"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(describe)
+            .collect(),
+    })
 }
 
 /// `version` is CUDA's major and minor as one number, 1200 for 12.0.
 pub unsafe fn ptx(image: *const u8, device: &str, version: u64) -> Result<Code, i32> {
-    let text = unsafe { std::ffi::CStr::from_ptr(image.cast()) }.to_str().map_err(|_| 200)?;
-    let directive = |name| text.lines().find_map(|line| line.strip_prefix(name)).ok_or(200);
+    let text = unsafe { std::ffi::CStr::from_ptr(image.cast()) }
+        .to_str()
+        .map_err(|_| 200)?;
+    let directive = |name| {
+        text.lines()
+            .find_map(|line| line.strip_prefix(name))
+            .ok_or(200)
+    };
     let (target, ptx) = (directive(".target ")?, directive(".version ")?);
     let (major, minor) = ptx.split_once('.').unwrap();
     // From CUDA 11 on, PTX 7.n came with CUDA 11.n, and so on.
-    if major >= "7" && (major.parse::<u64>().unwrap() + 4) * 100 + minor.parse::<u64>().unwrap() > version {
+    if major >= "7"
+        && (major.parse::<u64>().unwrap() + 4) * 100 + minor.parse::<u64>().unwrap() > version
+    {
         return Err(222);
     }
     let sm = |name: &str| name[3..].parse::<u32>().unwrap();
@@ -84,9 +135,18 @@ pub unsafe fn ptx(image: *const u8, device: &str, version: u64) -> Result<Code, 
     let describe = |entry: &str| {
         let (name, parameters) = entry.split_once(')').unwrap().0.split_once('(').unwrap();
         let parameters: Vec<_> = parameters.split(".param").skip(1).collect();
-        assert!(parameters.iter().all(|parameter| parameter.starts_with(" .u64")));
-        let pointers = (0..parameters.len()).filter(|&index| parameters[index].contains(".ptr")).map(|index| 8 * index);
+        assert!(
+            parameters
+                .iter()
+                .all(|parameter| parameter.starts_with(" .u64"))
+        );
+        let pointers = (0..parameters.len())
+            .filter(|&index| parameters[index].contains(".ptr"))
+            .map(|index| 8 * index);
         (name.into(), (pointers.collect(), 8 * parameters.len()))
     };
-    Ok(Code { target: target.into(), kernels: text.split(".entry ").skip(1).map(describe).collect() })
+    Ok(Code {
+        target: target.into(),
+        kernels: text.split(".entry ").skip(1).map(describe).collect(),
+    })
 }

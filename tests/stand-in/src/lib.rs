@@ -8,7 +8,11 @@
 //! Nth call, or `N,CODE,lost` to fail all from it on. `STAND_IN_LOG` gets a line per `call`, `load`,
 //! `violation` and `leak`.
 
-#![allow(non_snake_case, clippy::missing_safety_doc, reason = "the drivers' own names and contracts")]
+#![allow(
+    non_snake_case,
+    clippy::missing_safety_doc,
+    reason = "the drivers' own names and contracts"
+)]
 
 mod exports;
 mod judge;

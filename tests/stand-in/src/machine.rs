@@ -58,7 +58,11 @@ static MACHINES: LazyLock<[Mutex<Machine>; 2]> =
 
 pub fn log(line: String) {
     if let Some(path) = std::env::var_os("STAND_IN_LOG") {
-        let mut file = std::fs::File::options().create(true).append(true).open(path).unwrap();
+        let mut file = std::fs::File::options()
+            .create(true)
+            .append(true)
+            .open(path)
+            .unwrap();
         file.write_all((line + "\n").as_bytes()).unwrap();
     }
 }
@@ -83,9 +87,14 @@ pub fn call(vendor: Vendor, name: &str, body: impl FnOnce(&mut Machine) -> Outco
         let first: usize = parts[0].parse().unwrap();
         (number == first || (number > first && parts.len() == 3)).then(|| parts[1].parse().unwrap())
     });
-    let Some(code) = fault else { return body(&mut machine).err().unwrap_or(0) };
+    let Some(code) = fault else {
+        return body(&mut machine).err().unwrap_or(0);
+    };
     log("fault".into());
-    if ["Free", "Destroy", "Unload", "Release"].iter().any(|word| name.contains(word)) {
+    if ["Free", "Destroy", "Unload", "Release"]
+        .iter()
+        .any(|word| name.contains(word))
+    {
         let _ = body(&mut machine);
     }
     code
@@ -97,7 +106,11 @@ static AT_EXIT: extern "C" fn() = {
     extern "C" fn report_leaks() {
         for machine in MACHINES.iter().map(|machine| machine.lock().unwrap()) {
             if !machine.things.is_empty() || machine.contexts != 0 {
-                log(format!("leak {} handles and {} contexts", machine.things.len(), machine.contexts));
+                log(format!(
+                    "leak {} handles and {} contexts",
+                    machine.things.len(),
+                    machine.contexts
+                ));
             }
         }
     }
@@ -107,19 +120,39 @@ static AT_EXIT: extern "C" fn() = {
 impl Machine {
     fn new(vendor: Vendor) -> Self {
         let (variable, filters) = match vendor {
-            Vendor::Hip => ("STAND_IN_HIP", &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"][..]),
+            Vendor::Hip => (
+                "STAND_IN_HIP",
+                &["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"][..],
+            ),
             Vendor::Cuda => ("STAND_IN_CUDA", &["CUDA_VISIBLE_DEVICES"][..]),
         };
-        let config: Value = std::env::var(variable).map_or(Value::Null, |json| serde_json::from_str(&json).unwrap());
+        let config: Value = std::env::var(variable)
+            .map_or(Value::Null, |json| serde_json::from_str(&json).unwrap());
         let mut gpus = config["gpus"].as_array().cloned().unwrap_or_default();
         for list in filters.iter().filter_map(|name| std::env::var(name).ok()) {
-            gpus = list.split(',').map_while(|index| gpus.get(index.parse::<usize>().ok()?).cloned()).collect();
+            gpus = list
+                .split(',')
+                .map_while(|index| gpus.get(index.parse::<usize>().ok()?).cloned())
+                .collect();
         }
-        let version = config["version"].as_u64().unwrap_or(if vendor == Vendor::Hip { 604 } else { 1300 });
-        let init_error =
-            config["init_error"].as_i64().map_or(if gpus.is_empty() { 100 } else { 0 }, |code| code as i32);
+        let version = config["version"]
+            .as_u64()
+            .unwrap_or(if vendor == Vendor::Hip { 604 } else { 1300 });
+        let init_error = config["init_error"]
+            .as_i64()
+            .map_or(if gpus.is_empty() { 100 } else { 0 }, |code| code as i32);
         let (things, functions, panic_sites) = Default::default();
-        Self { vendor, version, init_error, gpus, things, functions, contexts: 0, panic_sites, ticks: 0 }
+        Self {
+            vendor,
+            version,
+            init_error,
+            gpus,
+            things,
+            functions,
+            contexts: 0,
+            panic_sites,
+            ticks: 0,
+        }
     }
 
     pub fn gpu(&self, ordinal: i32) -> Outcome<&Value> {
@@ -148,7 +181,9 @@ impl Machine {
     pub fn get(&mut self, handle: usize) -> Outcome<&mut Thing> {
         let current = self.current()?;
         require(
-            self.things.get(&handle).is_some_and(|(device, _)| *device == current),
+            self.things
+                .get(&handle)
+                .is_some_and(|(device, _)| *device == current),
             "a handle is dead or of another device",
         )?;
         Ok(&mut self.things.get_mut(&handle).unwrap().1)
@@ -161,12 +196,22 @@ impl Machine {
 
     /// Checks that a range lies in one allocation: on `device`, or pinned for `None`.
     pub fn range(&self, device: Option<usize>, address: usize, len: usize) -> Outcome<*mut u8> {
-        let is_inside = self.things.range(..=address).next_back().is_some_and(|(start, (owner, thing))| match thing {
-            Thing::Memory(_, size) => device == Some(*owner) && address + len <= start + size,
-            Thing::Pinned(_, size) => device.is_none() && address + len <= start + size,
-            _ => false,
-        });
-        require(is_inside, "a range is not inside one allocation of the right kind").map(|()| address as *mut u8)
+        let is_inside =
+            self.things
+                .range(..=address)
+                .next_back()
+                .is_some_and(|(start, (owner, thing))| match thing {
+                    Thing::Memory(_, size) => {
+                        device == Some(*owner) && address + len <= start + size
+                    }
+                    Thing::Pinned(_, size) => device.is_none() && address + len <= start + size,
+                    _ => false,
+                });
+        require(
+            is_inside,
+            "a range is not inside one allocation of the right kind",
+        )
+        .map(|()| address as *mut u8)
     }
 
     pub fn enqueue(
@@ -175,7 +220,9 @@ impl Machine {
         work: impl FnOnce(&mut Machine, usize) -> Outcome + Send + 'static,
     ) -> Outcome {
         let device = self.current()?;
-        let Thing::Stream(queue) = self.get(stream)? else { return require(false, "not a stream") };
+        let Thing::Stream(queue) = self.get(stream)? else {
+            return require(false, "not a stream");
+        };
         queue.push_back(Box::new(move |machine| work(machine, device)));
         Ok(())
     }
@@ -183,7 +230,9 @@ impl Machine {
     /// Does the stream's work until `is_done`.
     pub fn advance(&mut self, stream: usize, is_done: impl Fn(&Self) -> bool) -> Outcome {
         while !is_done(self) {
-            let Some((_, Thing::Stream(queue))) = self.things.get_mut(&stream) else { break };
+            let Some((_, Thing::Stream(queue))) = self.things.get_mut(&stream) else {
+                break;
+            };
             let Some(work) = queue.pop_front() else { break };
             work(self)?;
         }
@@ -191,7 +240,9 @@ impl Machine {
     }
 
     pub fn panic_record(&mut self, module: usize) -> &mut PanicRecord {
-        let Some((_, Thing::Module(_, _, record))) = self.things.get(&module) else { panic!("the module is gone") };
+        let Some((_, Thing::Module(_, _, record))) = self.things.get(&module) else {
+            panic!("the module is gone")
+        };
         unsafe { &mut *(*record as *mut PanicRecord) }
     }
 }

@@ -21,12 +21,21 @@ pub unsafe fn launch(
     stream: usize,
     extra: *const usize,
 ) -> Outcome {
-    let Launch { blocks, block, shared_bytes } = launch;
+    let Launch {
+        blocks,
+        block,
+        shared_bytes,
+    } = launch;
     let (module, name) = machine.functions[function - 1].clone();
     let end = if machine.vendor == Vendor::Hip { 3 } else { 0 };
-    let Thing::Module(code, ..) = machine.get(module)? else { unreachable!() };
+    let Thing::Module(code, ..) = machine.get(module)? else {
+        unreachable!()
+    };
     let (pointers, size) = code.kernels[&name].clone();
-    require((1..=1024).contains(&block.iter().product::<u32>()) && !blocks.contains(&0), "a bad launch size")?;
+    require(
+        (1..=1024).contains(&block.iter().product::<u32>()) && !blocks.contains(&0),
+        "a bad launch size",
+    )?;
     require(
         blocks[0].checked_mul(block[0]).is_some() && blocks[1] <= 65_535 && blocks[2] <= 65_535,
         "too many blocks",
@@ -42,20 +51,39 @@ pub unsafe fn launch(
     }
 
     let extra = unsafe { extra.cast::<[usize; 5]>().read() };
-    require([extra[0], extra[2], extra[4]] == [1, 2, end], "a malformed `extra`")?;
-    require(unsafe { *(extra[3] as *const usize) } == size, "the argument buffer's size is not the metadata's")?;
+    require(
+        [extra[0], extra[2], extra[4]] == [1, 2, end],
+        "a malformed `extra`",
+    )?;
+    require(
+        unsafe { *(extra[3] as *const usize) } == size,
+        "the argument buffer's size is not the metadata's",
+    )?;
     let words = unsafe { std::slice::from_raw_parts(extra[1] as *const u64, size / 8) }.to_vec();
     let geometry = unsafe { words.as_ptr().cast::<Geometry>().read() };
-    let kernel = kernels().into_iter().find(|kernel| kernel.name == name).expect("a kernel that is linked in");
+    let kernel = kernels()
+        .into_iter()
+        .find(|kernel| kernel.name == name)
+        .expect("a kernel that is linked in");
     let needed = [0, 1, 2].map(|axis| geometry.part_threads[axis].div_ceil(block[axis]));
     require(
-        geometry.block_size == block && needed == blocks && shared_bytes as usize >= kernel.shared_bytes,
+        geometry.block_size == block
+            && needed == blocks
+            && shared_bytes as usize >= kernel.shared_bytes,
         "the launch and its words disagree",
     )?;
 
     machine.enqueue(stream, move |machine, device| {
-        for pointer in pointers.iter().map(|offset| offset / 8).filter(|&word| words[word + 1] > 0) {
-            machine.range(Some(device), words[pointer] as usize, words[pointer + 1] as usize)?;
+        for pointer in pointers
+            .iter()
+            .map(|offset| offset / 8)
+            .filter(|&word| words[word + 1] > 0)
+        {
+            machine.range(
+                Some(device),
+                words[pointer] as usize,
+                words[pointer + 1] as usize,
+            )?;
         }
         let all = 0..blocks.iter().map(|&count| count as usize).product();
         let site = panic_site(|| unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), all) });
@@ -74,8 +102,13 @@ fn panic_site(run: impl FnOnce()) -> Option<Site> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         panic::set_hook(Box::new(|info| {
-            SITE.set(info.location().map(|at| (at.file().into(), at.line(), at.column())))
+            SITE.set(
+                info.location()
+                    .map(|at| (at.file().into(), at.line(), at.column())),
+            )
         }));
     });
-    panic::catch_unwind(AssertUnwindSafe(run)).err().and_then(|_| SITE.take())
+    panic::catch_unwind(AssertUnwindSafe(run))
+        .err()
+        .and_then(|_| SITE.take())
 }

@@ -12,13 +12,28 @@ pub fn run(shell: &Shell) -> Result<()> {
         .ignore_stdout()
         .run()?;
     for processor in PROCESSORS {
-        let (ours, theirs) = (folder.path().join(format!("{processor}.hsaco")), folder.path().join("clang.co"));
-        super::clang(shell, processor).arg("-o").arg(&theirs).run()?;
+        let (ours, theirs) = (
+            folder.path().join(format!("{processor}.hsaco")),
+            folder.path().join("clang.co"),
+        );
+        super::clang(shell, processor)
+            .arg("-o")
+            .arg(&theirs)
+            .run()?;
         let object = CodeObject::parse(&shell.read_binary_file(&ours)?)?;
-        for kernel in object.kernels.iter().filter(|kernel| kernel.name.ends_with("_strips")) {
+        for kernel in object
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.name.ends_with("_strips"))
+        {
             let name = &kernel.name;
-            let [ours, theirs] = [&ours, &theirs]
-                .map(|file| cmd!(shell, "llvm-objdump-22 -d --disassemble-symbols={name} {file}").read());
+            let [ours, theirs] = [&ours, &theirs].map(|file| {
+                cmd!(
+                    shell,
+                    "llvm-objdump-22 -d --disassemble-symbols={name} {file}"
+                )
+                .read()
+            });
             let (ours, theirs) = (ours?, theirs?);
             let (count, peer) = (instructions(&ours, ""), instructions(&theirs, ""));
             println!(
@@ -26,7 +41,8 @@ pub fn run(shell: &Shell) -> Result<()> {
                 count as f64 / peer as f64,
                 kernel.scratch_bytes.unwrap_or(0),
                 instructions(&ours, "flat_"),
-                instructions(&ours, "global_load_dwordx4") + instructions(&ours, "global_load_b128"),
+                instructions(&ours, "global_load_dwordx4")
+                    + instructions(&ours, "global_load_b128"),
             );
         }
     }
@@ -35,9 +51,14 @@ pub fn run(shell: &Shell) -> Result<()> {
 
 /// Without the padding.
 fn instructions(disassembly: &str, prefix: &str) -> usize {
-    let all = disassembly.lines().filter_map(|line| line.strip_prefix('\t'));
+    let all = disassembly
+        .lines()
+        .filter_map(|line| line.strip_prefix('\t'));
     all.filter(|line| {
-        line.starts_with(prefix) && !["s_nop", "s_code_end", "\t"].iter().any(|padding| line.starts_with(padding))
+        line.starts_with(prefix)
+            && !["s_nop", "s_code_end", "\t"]
+                .iter()
+                .any(|padding| line.starts_with(padding))
     })
     .count()
 }

@@ -37,7 +37,10 @@ impl Bench {
             Self::Scale => scale::run(shell),
             Self::Gpu => {
                 for config in ["targets.toml", "bench/targets.toml"] {
-                    xtask(shell)?.args(["dist", "--config", config]).ignore_stdout().run()?;
+                    xtask(shell)?
+                        .args(["dist", "--config", config])
+                        .ignore_stdout()
+                        .run()?;
                 }
                 eprintln!("now run bench/run, on a machine with an NVIDIA GPU and nvcc");
                 Ok(())
@@ -49,7 +52,10 @@ impl Bench {
 /// A copy of the sources, to edit and to build from nothing.
 fn copy_of_workspace(shell: &Shell) -> Result<(TempDir, Shell)> {
     let folder = tempfile::tempdir()?;
-    for file in cmd!(shell, "git ls-files --cached --others --exclude-standard").read()?.lines() {
+    for file in cmd!(shell, "git ls-files --cached --others --exclude-standard")
+        .read()?
+        .lines()
+    {
         let to: PathBuf = folder.path().join(file);
         shell.create_dir(to.parent().expect("a file has a folder"))?;
         shell.copy_file(file, to)?;
@@ -68,16 +74,27 @@ fn clang<'a>(shell: &'a Shell, processor: &str) -> Cmd<'a> {
 fn seconds(command: Cmd) -> Result<f64> {
     let start = Instant::now();
     let output = command.ignore_status().output()?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    ensure!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     Ok(start.elapsed().as_secs_f64())
 }
 
 /// The time, and the peak memory in bytes of the largest process.
-fn seconds_and_memory(shell: &Shell, program: impl AsRef<std::ffi::OsStr>, arguments: &[&str]) -> Result<(f64, f64)> {
+fn seconds_and_memory(
+    shell: &Shell,
+    program: impl AsRef<std::ffi::OsStr>,
+    arguments: &[&str],
+) -> Result<(f64, f64)> {
     let (program, log) = (program.as_ref(), tempfile::NamedTempFile::new()?);
     let path = log.path();
     let seconds = seconds(cmd!(shell, "time -f %M -o {path} {program} {arguments...}"))?;
-    Ok((seconds, shell.read_file(path)?.trim().parse::<f64>()? * 1024.0))
+    Ok((
+        seconds,
+        shell.read_file(path)?.trim().parse::<f64>()? * 1024.0,
+    ))
 }
 
 fn median(mut values: Vec<f64>) -> f64 {

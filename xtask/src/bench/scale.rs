@@ -10,7 +10,13 @@ use super::{copy_of_workspace, median, seconds_and_memory};
 pub fn run(shell: &Shell) -> Result<()> {
     let (_folder, shell) = copy_of_workspace(shell)?;
     let (root, xtask) = (shell.read_file("gpu/src/lib.rs")?, std::env::current_exe()?);
-    let build = || seconds_and_memory(&shell, &xtask, &["build", "--offload-arch=gfx1100,sm_75", "--out=objects"]);
+    let build = || {
+        seconds_and_memory(
+            &shell,
+            &xtask,
+            &["build", "--offload-arch=gfx1100,sm_75", "--out=objects"],
+        )
+    };
     build()?;
     for factor in [1, 10, 100] {
         let mut source = format!("{root}// {factor} times\n");
@@ -30,12 +36,16 @@ pub fn run(shell: &Shell) -> Result<()> {
         shell.write_file("gpu/src/lib.rs", source)?;
         let (seconds, memory) = build()?;
 
-        let (amd, nvidia) =
-            (shell.read_binary_file("objects/gfx1100.hsaco")?, shell.read_binary_file("objects/sm_75.ptx")?);
+        let (amd, nvidia) = (
+            shell.read_binary_file("objects/gfx1100.hsaco")?,
+            shell.read_binary_file("objects/sm_75.ptx")?,
+        );
         let packed = bundle::write(&[(&"gfx1100".parse()?, &amd), (&"sm_75".parse()?, &nvidia)])?;
         let start_up = || -> Result<f64> {
             let start = Instant::now();
-            Bundle::parse(&packed)?.entries().try_for_each(|(_, bytes)| CodeObject::parse(bytes).map(drop))?;
+            Bundle::parse(&packed)?
+                .entries()
+                .try_for_each(|(_, bytes)| CodeObject::parse(bytes).map(drop))?;
             Ok(start.elapsed().as_secs_f64())
         };
         let start_up = median((0..5).map(|_| start_up()).collect::<Result<_>>()?);

@@ -43,12 +43,18 @@ pub struct Entry {
 
 impl Entry {
     pub fn from_flag(list: &str) -> Self {
-        Self { id: list.into(), ..Self::default() }
+        Self {
+            id: list.into(),
+            ..Self::default()
+        }
     }
 
     /// An entry may be a pasted list. An empty one in the file is kept, to be refused.
     pub fn ids(&self) -> impl Iterator<Item = String> + Clone {
-        let ids = self.id.split(|c: char| c == ',' || c == ';' || c.is_whitespace()).filter(|id| !id.is_empty());
+        let ids = self
+            .id
+            .split(|c: char| c == ',' || c == ';' || c.is_whitespace())
+            .filter(|id| !id.is_empty());
         let is_empty = ids.clone().next().is_none();
         ids.chain(is_empty.then_some("")).map(String::from)
     }
@@ -83,14 +89,25 @@ impl<'de> Deserialize<'de> for IdOrTable {
 
 impl Source {
     pub fn new(path: &Path, bytes: &[u8]) -> Self {
-        let text = encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n").replace('\r', "\n");
-        Self { name: path.display().to_string(), text }
+        let text = encoding_rs::UTF_8
+            .decode(bytes)
+            .0
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
+        Self {
+            name: path.display().to_string(),
+            text,
+        }
     }
 
     pub fn parse(&self) -> Result<Contents> {
-        let file: File = toml::from_str(&self.text)
-            .map_err(|error| anyhow!(self.quote(error.span().map_or(0, |span| span.start), error.message())))?;
-        let placed = |entry: Spanned<IdOrTable>| Entry { offset: Some(entry.span().start), ..entry.into_inner().0 };
+        let file: File = toml::from_str(&self.text).map_err(|error| {
+            anyhow!(self.quote(error.span().map_or(0, |span| span.start), error.message()))
+        })?;
+        let placed = |entry: Spanned<IdOrTable>| Entry {
+            offset: Some(entry.span().start),
+            ..entry.into_inner().0
+        };
         Ok(Contents {
             kernels: file.kernels.unwrap_or("gpu".into()),
             host: file.host.unwrap_or("cpu".into()),
@@ -100,28 +117,53 @@ impl Source {
 
     /// Such as `on line 7`.
     pub fn place_of(&self, entry: &Entry) -> String {
-        entry.offset.map_or("earlier in the list".into(), |offset| format!("on line {}", self.before(offset).0))
+        entry.offset.map_or("earlier in the list".into(), |offset| {
+            format!("on line {}", self.before(offset).0)
+        })
     }
 
     pub fn point_at(&self, entry: &Entry, problem: &str) -> String {
-        entry.offset.map_or_else(|| format!("--offload-arch: {problem}"), |offset| self.quote(offset, problem))
+        entry.offset.map_or_else(
+            || format!("--offload-arch: {problem}"),
+            |offset| self.quote(offset, problem),
+        )
     }
 
     /// The number of the line that `offset` is in, and that line's text up to it.
     fn before(&self, offset: usize) -> (usize, &str) {
         let before = &self.text[..self.text.floor_char_boundary(offset)];
-        (before.matches('\n').count() + 1, before.rsplit('\n').next().unwrap_or_default())
+        (
+            before.matches('\n').count() + 1,
+            before.rsplit('\n').next().unwrap_or_default(),
+        )
     }
 
     fn quote(&self, offset: usize, problem: &str) -> String {
         const CONTEXT: usize = 100;
         let (number, start) = self.before(offset);
         let column = start.chars().count();
-        let line = self.text.lines().nth(number - 1).unwrap_or_default().chars().skip(column.saturating_sub(CONTEXT));
-        let line: String = line.take(2 * CONTEXT).map(|c| if c.is_control() { ' ' } else { c }).collect();
+        let line = self
+            .text
+            .lines()
+            .nth(number - 1)
+            .unwrap_or_default()
+            .chars()
+            .skip(column.saturating_sub(CONTEXT));
+        let line: String = line
+            .take(2 * CONTEXT)
+            .map(|c| if c.is_control() { ' ' } else { c })
+            .collect();
         // Pasted text brings no-break spaces and curly quotes, which look right.
-        let odd = line.split('#').next().and_then(|code| code.chars().find(|c| !c.is_ascii()));
-        let odd = odd.map_or(String::new(), |c| format!(" (the line has the character U+{:04X}: retype it)", c as u32));
+        let odd = line
+            .split('#')
+            .next()
+            .and_then(|code| code.chars().find(|c| !c.is_ascii()));
+        let odd = odd.map_or(String::new(), |c| {
+            format!(
+                " (the line has the character U+{:04X}: retype it)",
+                c as u32
+            )
+        });
         format!(
             "{}:{number}:{}: {problem}{odd}\n  | {line}\n  | {}^",
             self.name,

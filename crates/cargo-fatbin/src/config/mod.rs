@@ -49,7 +49,9 @@ pub struct Unchecked {
 }
 
 fn project_file(here: &Path) -> Option<PathBuf> {
-    here.ancestors().map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())
+    here.ancestors()
+        .map(|folder| folder.join(FILE_NAME))
+        .find(|file| file.is_file())
 }
 
 impl Selection {
@@ -61,43 +63,75 @@ impl Selection {
     pub fn read(&self) -> Result<Unchecked> {
         let here = std::env::current_dir().context("cannot find the working directory")?;
         let project_file = project_file(&here);
-        let file = self.config.as_ref().map(|file| here.join(file)).or(project_file.clone());
+        let file = self
+            .config
+            .as_ref()
+            .map(|file| here.join(file))
+            .or(project_file.clone());
         let source = match &file {
-            Some(file) => {
-                Source::new(file.strip_prefix(&here).unwrap_or(file), &crate::files::read_limited(file, MAX_FILE_MIB)?)
-            }
+            Some(file) => Source::new(
+                file.strip_prefix(&here).unwrap_or(file),
+                &crate::files::read_limited(file, MAX_FILE_MIB)?,
+            ),
             None if !self.offload_arch.is_empty() => Source::new(Path::new(FILE_NAME), b""),
             None => {
-                bail!("there is no {FILE_NAME} here or in a folder above: add one, or start with `cargo fatbin new`")
+                bail!(
+                    "there is no {FILE_NAME} here or in a folder above: add one, or start with `cargo fatbin new`"
+                )
             }
         };
         let contents = source.parse()?;
 
         // A list that is kept outside any project is for the project that we are in.
-        let folders = [&file, &project_file].map(|file| file.as_deref().and_then(Path::parent).unwrap_or(&here));
-        let root =
-            folders.into_iter().find(|folder| folder.join(&contents.kernels).exists()).unwrap_or(folders[0]).to_owned();
+        let folders = [&file, &project_file]
+            .map(|file| file.as_deref().and_then(Path::parent).unwrap_or(&here));
+        let root = folders
+            .into_iter()
+            .find(|folder| folder.join(&contents.kernels).exists())
+            .unwrap_or(folders[0])
+            .to_owned();
         let entries = if self.offload_arch.is_empty() {
             contents.entries
         } else {
-            self.offload_arch.iter().map(|list| Entry::from_flag(list)).collect()
+            self.offload_arch
+                .iter()
+                .map(|list| Entry::from_flag(list))
+                .collect()
         };
-        let paths = Paths { kernels: root.join(contents.kernels), host: root.join(contents.host), file, root };
-        Ok(Unchecked { paths, source, entries })
+        let paths = Paths {
+            kernels: root.join(contents.kernels),
+            host: root.join(contents.host),
+            file,
+            root,
+        };
+        Ok(Unchecked {
+            paths,
+            source,
+            entries,
+        })
     }
 }
 
 impl Config {
     pub fn headers(&self) -> Vec<Header> {
-        self.targets.iter().map(|target| target.header.clone()).collect()
+        self.targets
+            .iter()
+            .map(|target| target.header.clone())
+            .collect()
     }
 }
 
 impl Unchecked {
     /// Reports every bad entry at once. Without a toolchain, any processor of our table passes.
     pub fn check(self, toolchain: Option<&Toolchain>) -> Result<Config> {
-        let Self { paths, source, entries } = self;
-        let ids = entries.iter().flat_map(|entry| entry.ids().map(move |id| (id, entry)));
+        let Self {
+            paths,
+            source,
+            entries,
+        } = self;
+        let ids = entries
+            .iter()
+            .flat_map(|entry| entry.ids().map(move |id| (id, entry)));
         if ids.clone().count() > MAX_TARGETS {
             bail!("there are more targets than the limit of {MAX_TARGETS}: list each once");
         }
@@ -105,8 +139,13 @@ impl Unchecked {
         let mut problems = Vec::new();
         for (id, entry) in ids {
             let target = Target::new(&id, entry, toolchain).and_then(|target| {
-                match accepted.iter().find(|(earlier, _)| earlier.id().overlaps(target.id())) {
-                    Some((earlier, its_entry)) => Err(target.conflict_with(earlier, &source.place_of(its_entry))),
+                match accepted
+                    .iter()
+                    .find(|(earlier, _)| earlier.id().overlaps(target.id()))
+                {
+                    Some((earlier, its_entry)) => {
+                        Err(target.conflict_with(earlier, &source.place_of(its_entry)))
+                    }
                     None => Ok(target),
                 }
             });
@@ -116,14 +155,24 @@ impl Unchecked {
             }
         }
         if !problems.is_empty() {
-            let shown =
-                problems.iter().take(MAX_PROBLEMS_SHOWN).map(|(entry, problem)| source.point_at(entry, problem));
-            let more = problems.len().checked_sub(MAX_PROBLEMS_SHOWN + 1).map(|more| format!("and {} more", more + 1));
+            let shown = problems
+                .iter()
+                .take(MAX_PROBLEMS_SHOWN)
+                .map(|(entry, problem)| source.point_at(entry, problem));
+            let more = problems
+                .len()
+                .checked_sub(MAX_PROBLEMS_SHOWN + 1)
+                .map(|more| format!("and {} more", more + 1));
             bail!("{}", crate::output::join(shown.chain(more), "\nerror: "));
         }
         if accepted.is_empty() {
-            bail!("no targets are listed: write, say, `targets = [\"gfx1100\", \"sm_75\"]` in {FILE_NAME}");
+            bail!(
+                "no targets are listed: write, say, `targets = [\"gfx1100\", \"sm_75\"]` in {FILE_NAME}"
+            );
         }
-        Ok(Config { targets: accepted.into_iter().map(|(target, _)| target).collect(), paths })
+        Ok(Config {
+            targets: accepted.into_iter().map(|(target, _)| target).collect(),
+            paths,
+        })
     }
 }

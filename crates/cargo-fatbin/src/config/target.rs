@@ -17,7 +17,11 @@ pub struct Target {
 }
 
 impl Target {
-    pub(super) fn new(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Result<Self, String> {
+    pub(super) fn new(
+        text: &str,
+        entry: &Entry,
+        toolchain: Option<&Toolchain>,
+    ) -> Result<Self, String> {
         let id = TargetId::parse_known(text).map_err(|error| explain(error, toolchain))?;
         let name = id.processor();
         if let Some(toolchain) = toolchain.filter(|toolchain| !toolchain.knows(name)) {
@@ -26,11 +30,18 @@ impl Target {
         let wave_sizes = id.amd().map_or(&[32][..], |amd| amd.wave_sizes);
         let wave_size = entry.wave_size.unwrap_or(wave_sizes[0]);
         if !wave_sizes.contains(&wave_size) {
-            return Err(format!("{name} has no wave size {wave_size}: use {}", join(wave_sizes, " or ")));
+            return Err(format!(
+                "{name} has no wave size {wave_size}: use {}",
+                join(wave_sizes, " or ")
+            ));
         }
         let format = match (id.nvidia(), entry.code_object_version) {
             (Some(nvidia), None) => Format::Ptx(nvidia.ptx),
-            (Some(_), Some(_)) => return Err(format!("{name} is built as PTX: remove `code-object-version`")),
+            (Some(_), Some(_)) => {
+                return Err(format!(
+                    "{name} is built as PTX: remove `code-object-version`"
+                ));
+            }
             (None, None) => Format::CodeObject(if id.is_generic() { 6 } else { 5 }),
             (None, Some(..6)) if id.is_generic() => {
                 return Err(format!(
@@ -39,10 +50,15 @@ impl Target {
             }
             (None, Some(version @ 4..=6)) => Format::CodeObject(version),
             (None, Some(version)) => {
-                return Err(format!("there is no code object version {version} to build: use 4, 5 or 6"));
+                return Err(format!(
+                    "there is no code object version {version} to build: use 4, 5 or 6"
+                ));
             }
         };
-        Ok(Self { header: Header { target: id, format }, wave_size })
+        Ok(Self {
+            header: Header { target: id, format },
+            wave_size,
+        })
     }
 
     pub fn id(&self) -> &TargetId {
@@ -63,10 +79,17 @@ impl Target {
 
 /// Tells a typo from a real processor that cannot be built.
 fn explain(error: ParseTargetError, toolchain: Option<&Toolchain>) -> String {
-    let ParseTargetError::UnknownProcessor { name } = &error else { return error.to_string() };
+    let ParseTargetError::UnknownProcessor { name } = &error else {
+        return error.to_string();
+    };
     let id = TargetId::bare(name);
-    let amd_major = id.as_ref().and_then(TargetId::amd_major).filter(|_| !name.starts_with("gfx0"));
-    if id.is_some() && toolchain.is_some_and(|toolchain| toolchain.knows(name)) || matches!(amd_major, Some(6..=8)) {
+    let amd_major = id
+        .as_ref()
+        .and_then(TargetId::amd_major)
+        .filter(|_| !name.starts_with("gfx0"));
+    if id.is_some() && toolchain.is_some_and(|toolchain| toolchain.knows(name))
+        || matches!(amd_major, Some(6..=8))
+    {
         format!(
             "fatbin does not build for {name}: `cargo fatbin targets --all` lists what it does, from gfx9 and sm_35 on"
         )
@@ -78,7 +101,10 @@ fn explain(error: ParseTargetError, toolchain: Option<&Toolchain>) -> String {
 }
 
 fn unknown_to_rustc(name: &str, toolchain: Option<&Toolchain>) -> String {
-    let compiler = toolchain
-        .map_or("this rustc".into(), |toolchain| format!("rustc {} (LLVM {})", toolchain.rustc, toolchain.llvm));
-    format!("{compiler} does not know the processor {name}: use releases of Rust and fatbin that do, or remove it")
+    let compiler = toolchain.map_or("this rustc".into(), |toolchain| {
+        format!("rustc {} (LLVM {})", toolchain.rustc, toolchain.llvm)
+    });
+    format!(
+        "{compiler} does not know the processor {name}: use releases of Rust and fatbin that do, or remove it"
+    )
 }

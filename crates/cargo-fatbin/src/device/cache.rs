@@ -34,15 +34,29 @@ impl Cache {
     pub fn put(&self, target: &Target, built: &KernelCrate, object: &Object) -> Result<()> {
         files::replace(
             &self.path(target),
-            &[self.seal(target, built, &object.bytes).as_bytes(), &object.bytes].concat(),
+            &[
+                self.seal(target, built, &object.bytes).as_bytes(),
+                &object.bytes,
+            ]
+            .concat(),
         )
     }
 
     fn path(&self, target: &Target) -> PathBuf {
-        self.folder.join(target.header.file_name()).with_extension("cached")
+        self.folder
+            .join(target.header.file_name())
+            .with_extension("cached")
     }
 
     fn seal(&self, target: &Target, built: &KernelCrate, object: &[u8]) -> String {
-        sha256(format!("{:?}", (&self.toolchain, compile::flags(target), &built.hash, sha256(object))))
+        sha256(format!(
+            "{:?}",
+            (
+                &self.toolchain,
+                compile::flags(target),
+                &built.hash,
+                sha256(object)
+            )
+        ))
     }
 }

@@ -25,7 +25,10 @@ pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Resul
         Err(fault) => fault,
     };
     if let Err(fault) = attempt(project, target, built, &[])? {
-        bail!("cannot build for {}, even with no kernel: {fault}", target.id());
+        bail!(
+            "cannot build for {}, even with no kernel: {fault}",
+            target.id()
+        );
     }
     // LLVM seldom says which kernel it choked on, so halve the list while one half still fails.
     'narrow: while suspects.len() > 1 {
@@ -39,7 +42,10 @@ pub fn compile(project: &Project, target: &Target, built: &KernelCrate) -> Resul
     }
     bail!(
         "kernel {} cannot be built for {}: {fault}",
-        join(suspects.iter().map(|kernel| format!("`{}`", kernel.name)), " with "),
+        join(
+            suspects.iter().map(|kernel| format!("`{}`", kernel.name)),
+            " with "
+        ),
         target.id()
     )
 }
@@ -49,7 +55,14 @@ pub fn flags(target: &Target) -> Vec<String> {
     let id = target.id();
     let mut flags = common_flags(id.processor());
     flags.extend(
-        ["--edition=2024", "--cap-lints=allow", "-Clto=fat", "--target", id.vendor().triple()].map(String::from),
+        [
+            "--edition=2024",
+            "--cap-lints=allow",
+            "-Clto=fat",
+            "--target",
+            id.vendor().triple(),
+        ]
+        .map(String::from),
     );
     // rustc does not tell LLVM that any function may hold a barrier, and so must not be copied into branches.
     flags.push("-Cllvm-args=--force-attribute=convergent".into());
@@ -57,13 +70,16 @@ pub fn flags(target: &Target) -> Vec<String> {
     flags.push("-Zmerge-functions=disabled".into());
     match target.header.format {
         Format::CodeObject(version) => {
-            let signed = id
-                .stated_features()
-                .map(|(feature, is_on)| format!("{}{}", if is_on { '+' } else { '-' }, feature.name()));
+            let signed = id.stated_features().map(|(feature, is_on)| {
+                format!("{}{}", if is_on { '+' } else { '-' }, feature.name())
+            });
             flags.extend([
                 format!(
                     "-Ctarget-feature={}",
-                    join(signed.chain([format!("+wavefrontsize{}", target.wave_size)]), ",")
+                    join(
+                        signed.chain([format!("+wavefrontsize{}", target.wave_size)]),
+                        ","
+                    )
                 ),
                 format!("-Cllvm-args=--amdhsa-code-object-version={version}"),
                 // LLVM would move local arrays into shared memory, all of which belongs to `Shared`.
@@ -98,24 +114,58 @@ fn attempt(
     let folder = tempfile::tempdir_in(project.scratch())?;
     let shell = Shell::new()?;
     shell.change_dir(folder.path());
-    shell.write_file("entry.rs", entry::source(built.kernel_libraries.len(), kernels))?;
+    shell.write_file(
+        "entry.rs",
+        entry::source(built.kernel_libraries.len(), kernels),
+    )?;
     shell.write_file(ATTRIBUTES, entry::amd_attributes(kernels))?;
 
-    let (rustc, sysroot, flags, remaps) = (&project.toolchain.program, &built.sysroot, flags(target), &project.remaps);
-    let kernel_crates =
-        built.kernel_libraries.iter().enumerate().map(|(index, library)| (format!("kernels{index}"), library));
+    let (rustc, sysroot, flags, remaps) = (
+        &project.toolchain.program,
+        &built.sysroot,
+        flags(target),
+        &project.remaps,
+    );
+    let kernel_crates = built
+        .kernel_libraries
+        .iter()
+        .enumerate()
+        .map(|(index, library)| (format!("kernels{index}"), library));
     let externs = kernel_crates.chain([("fatbin_device".into(), &built.device_library)]);
     let externs = externs.map(|(name, library)| format!("--extern={name}={}", library.display()));
-    let search = built.search_folders.iter().map(|folder| format!("-Ldependency={}", folder.display()));
-    let rustc = cmd!(shell, "{rustc} entry.rs {flags...} {remaps...} --sysroot {sysroot} {externs...} {search...}");
+    let search = built
+        .search_folders
+        .iter()
+        .map(|folder| format!("-Ldependency={}", folder.display()));
+    let rustc = cmd!(
+        shell,
+        "{rustc} entry.rs {flags...} {remaps...} --sysroot {sysroot} {externs...} {search...}"
+    );
     // On success, all that rustc says is that it does not know LLVM's features.
-    let output =
-        rustc.envs([("RUSTC_BOOTSTRAP", "1"), ("RUSTC_ICE", "0"), ("RUST_BACKTRACE", "0")]).ignore_status().output()?;
+    let output = rustc
+        .envs([
+            ("RUSTC_BOOTSTRAP", "1"),
+            ("RUSTC_ICE", "0"),
+            ("RUST_BACKTRACE", "0"),
+        ])
+        .ignore_status()
+        .output()?;
     if !output.status.success() {
-        return Ok(Err(explain(&String::from_utf8_lossy(&output.stderr), output.status)));
+        return Ok(Err(explain(
+            &String::from_utf8_lossy(&output.stderr),
+            output.status,
+        )));
     }
-    let name = if matches!(target.header.format, Format::Ptx(_)) { "entry.s" } else { "entry.elf" };
-    Ok(verify::verify(fs::read(folder.path().join(name))?, target, kernels))
+    let name = if matches!(target.header.format, Format::Ptx(_)) {
+        "entry.s"
+    } else {
+        "entry.elf"
+    };
+    Ok(verify::verify(
+        fs::read(folder.path().join(name))?,
+        target,
+        kernels,
+    ))
 }
 
 fn explain(stderr: &str, status: std::process::ExitStatus) -> String {
@@ -127,8 +177,15 @@ fn explain(stderr: &str, status: std::process::ExitStatus) -> String {
         "rustc refused it"
     };
     let is_noise = |line: &&str| {
-        line.trim().is_empty() || line.trim() == "|" || line.starts_with("warning") || line.contains(" feature ")
+        line.trim().is_empty()
+            || line.trim() == "|"
+            || line.starts_with("warning")
+            || line.contains(" feature ")
     };
-    let quoted = stderr.lines().filter(|line| !is_noise(line)).take(LINES_QUOTED).map(|line| format!("  {line:.300}"));
+    let quoted = stderr
+        .lines()
+        .filter(|line| !is_noise(line))
+        .take(LINES_QUOTED)
+        .map(|line| format!("  {line:.300}"));
     format!("{summary} ({status})\n{}", join(quoted, "\n"))
 }

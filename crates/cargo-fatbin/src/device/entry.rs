@@ -11,7 +11,10 @@ pub struct EntryPoint {
 
 /// `libraries` is how many crates, named `kernels0` and so on, hold the kernels.
 pub fn source(libraries: usize, kernels: &[EntryPoint]) -> String {
-    let crates = join((0..libraries).map(|index| format!("extern crate kernels{index};")), "\n");
+    let crates = join(
+        (0..libraries).map(|index| format!("extern crate kernels{index};")),
+        "\n",
+    );
     let entries = join(kernels.iter().map(entry_point), "\n");
     format!(
         "#![no_std]
@@ -26,15 +29,27 @@ fatbin_device::__runtime!();
 /// What Rust cannot say of an entry point, as LLVM's pass `forceattrs` reads it.
 pub fn amd_attributes(kernels: &[EntryPoint]) -> String {
     let line = |EntryPoint { name, signature }: &EntryPoint| {
-        format!("{name},amdgpu-flat-work-group-size=1,{}\n", signature.max_block_threads())
+        format!(
+            "{name},amdgpu-flat-work-group-size=1,{}\n",
+            signature.max_block_threads()
+        )
     };
     kernels.iter().map(line).collect()
 }
 
 fn entry_point(EntryPoint { name, signature }: &EntryPoint) -> String {
-    let types: Vec<_> = signature.pointers().map(|is_pointer| if is_pointer { "*mut u8" } else { "u64" }).collect();
+    let types: Vec<_> = signature
+        .pointers()
+        .map(|is_pointer| if is_pointer { "*mut u8" } else { "u64" })
+        .collect();
     let words = join((0..types.len()).map(|index| format!("word{index}")), ", ");
-    let parameters = join(types.iter().enumerate().map(|(index, ty)| format!("word{index}: {ty}")), ", ");
+    let parameters = join(
+        types
+            .iter()
+            .enumerate()
+            .map(|(index, ty)| format!("word{index}: {ty}")),
+        ", ",
+    );
     let (types, hash) = (types.join(", "), signature.source_hash());
     format!(
         r#"#[unsafe(export_name = "{name}")]

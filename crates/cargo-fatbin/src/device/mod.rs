@@ -39,33 +39,55 @@ pub struct Built {
 
 impl Built {
     pub fn bundle(&self) -> Result<Vec<u8>> {
-        let objects: Vec<_> =
-            self.objects.iter().map(|object| (&object.parsed.header.target, &object.bytes[..])).collect();
+        let objects: Vec<_> = self
+            .objects
+            .iter()
+            .map(|object| (&object.parsed.header.target, &object.bytes[..]))
+            .collect();
         Ok(bundle::write(&objects)?)
     }
 }
 
 pub fn build(project: &Project, targets: &[Target]) -> Result<Built> {
     let jobs = project.options.jobs.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new().num_threads(jobs).build()?.install(|| {
-        let crates = sharing::kernel_crates(project, targets)?;
-        let cache = Cache::new(project);
-        let work = || targets.par_iter().zip(&crates).with_max_len(1);
-        let cached: Vec<_> = work().map(|(target, built)| cache.get(target, built)).collect();
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs)
+        .build()?
+        .install(|| {
+            let crates = sharing::kernel_crates(project, targets)?;
+            let cache = Cache::new(project);
+            let work = || targets.par_iter().zip(&crates).with_max_len(1);
+            let cached: Vec<_> = work()
+                .map(|(target, built)| cache.get(target, built))
+                .collect();
 
-        let missing = cached.iter().filter(|object| object.is_none()).count();
-        let bar = (missing > 0).then(|| progress(format!("compiling {missing} of {} targets", targets.len()), missing));
-        let compile = |target, built| -> Result<Object> {
-            let object = compile::compile(project, target, built)?;
-            cache.put(target, built, &object)?;
-            bar.iter().for_each(|bar| bar.inc(1));
-            Ok(object)
-        };
-        let objects =
-            work().zip(cached).map(|((target, built), cached)| cached.map_or_else(|| compile(target, built), Ok));
-        let inputs = crates.iter().flat_map(|built| &built.sources).chain(&project.manifests).cloned().collect();
-        Ok(Built { objects: objects.collect::<Result<_>>()?, inputs })
-    })
+            let missing = cached.iter().filter(|object| object.is_none()).count();
+            let bar = (missing > 0).then(|| {
+                progress(
+                    format!("compiling {missing} of {} targets", targets.len()),
+                    missing,
+                )
+            });
+            let compile = |target, built| -> Result<Object> {
+                let object = compile::compile(project, target, built)?;
+                cache.put(target, built, &object)?;
+                bar.iter().for_each(|bar| bar.inc(1));
+                Ok(object)
+            };
+            let objects = work()
+                .zip(cached)
+                .map(|((target, built), cached)| cached.map_or_else(|| compile(target, built), Ok));
+            let inputs = crates
+                .iter()
+                .flat_map(|built| &built.sources)
+                .chain(&project.manifests)
+                .cloned()
+                .collect();
+            Ok(Built {
+                objects: objects.collect::<Result<_>>()?,
+                inputs,
+            })
+        })
 }
 
 /// The flags of everything that is compiled for a GPU.
@@ -83,10 +105,20 @@ fn common_flags(processor: &str) -> Vec<String> {
         // This pass copies a barrier into both arms of a branch, where the threads never meet.
         "-Zmir-enable-passes=-JumpThreading",
     ];
-    fixed.map(String::from).into_iter().chain([format!("-Ctarget-cpu={processor}")]).collect()
+    fixed
+        .map(String::from)
+        .into_iter()
+        .chain([format!("-Ctarget-cpu={processor}")])
+        .collect()
 }
 
 /// The functions that a crate's LLVM IR defines.
 fn compiled_functions(ir: &str) -> impl Iterator<Item = &str> {
-    ir.lines().filter_map(|line| line.strip_prefix("define ")?.split_once('@')?.1.split('(').next())
+    ir.lines().filter_map(|line| {
+        line.strip_prefix("define ")?
+            .split_once('@')?
+            .1
+            .split('(')
+            .next()
+    })
 }

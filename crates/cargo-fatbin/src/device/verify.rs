@@ -9,11 +9,12 @@ use super::entry::EntryPoint;
 use crate::config::Target;
 use crate::output::join;
 
-const COMPILER_FAULT: &str = "this Rust does not build what fatbin expects: update fatbin, or remove this target";
+const COMPILER_FAULT: &str =
+    "this Rust does not build what fatbin expects: update fatbin, or remove this target";
 
 pub fn verify(bytes: Vec<u8>, target: &Target, kernels: &[EntryPoint]) -> Result<Object, String> {
-    let parsed =
-        CodeObject::parse(&bytes).map_err(|error| format!("its object is unusable: {error}; {COMPILER_FAULT}"))?;
+    let parsed = CodeObject::parse(&bytes)
+        .map_err(|error| format!("its object is unusable: {error}; {COMPILER_FAULT}"))?;
     check(&parsed, target, kernels)?;
     Ok(Object { bytes, parsed })
 }
@@ -27,11 +28,27 @@ fn check(object: &CodeObject, target: &Target, kernels: &[EntryPoint]) -> Result
         ));
     }
     if !object.undefined_symbols.is_empty() {
-        let names = join(object.undefined_symbols.iter().map(|name| format!("`{name}`")), ", ");
-        return Err(format!("it uses {names}, which no GPU has. Write that in Rust, or use `fatbin_device::math`"));
+        let names = join(
+            object
+                .undefined_symbols
+                .iter()
+                .map(|name| format!("`{name}`")),
+            ", ",
+        );
+        return Err(format!(
+            "it uses {names}, which no GPU has. Write that in Rust, or use `fatbin_device::math`"
+        ));
     }
-    let by_name: HashMap<&str, &Kernel> = object.kernels.iter().map(|kernel| (kernel.name.as_str(), kernel)).collect();
-    let find = |name: &str| by_name.get(name).ok_or_else(|| format!("its object lacks `{name}`; {COMPILER_FAULT}"));
+    let by_name: HashMap<&str, &Kernel> = object
+        .kernels
+        .iter()
+        .map(|kernel| (kernel.name.as_str(), kernel))
+        .collect();
+    let find = |name: &str| {
+        by_name
+            .get(name)
+            .ok_or_else(|| format!("its object lacks `{name}`; {COMPILER_FAULT}"))
+    };
     find(DESCRIBE_PANIC)?;
     kernels.iter().try_for_each(|EntryPoint { name, signature }| {
         let kernel = find(name)?;
@@ -40,15 +57,24 @@ fn check(object: &CodeObject, target: &Target, kernels: &[EntryPoint]) -> Result
         }
         check_kernel(kernel, target)
     })?;
-    match object.user_kernels().find(|kernel| !object.signatures.contains_key(&kernel.name)) {
-        Some(stray) => Err(format!("`{}` is an entry point without `#[kernel]`: use that attribute", stray.name)),
+    match object
+        .user_kernels()
+        .find(|kernel| !object.signatures.contains_key(&kernel.name))
+    {
+        Some(stray) => Err(format!(
+            "`{}` is an entry point without `#[kernel]`: use that attribute",
+            stray.name
+        )),
         None => Ok(()),
     }
 }
 
 fn check_kernel(kernel: &Kernel, target: &Target) -> Result<(), String> {
     if kernel.wave_size != target.wave_size {
-        return Err(format!("it has {}-wide waves, not {}; {COMPILER_FAULT}", kernel.wave_size, target.wave_size));
+        return Err(format!(
+            "it has {}-wide waves, not {}; {COMPILER_FAULT}",
+            kernel.wave_size, target.wave_size
+        ));
     }
     if kernel.uses_dynamic_stack {
         return Err("its stack has no known size, since it recurses or calls through a pointer, as `sort_unstable`, \
@@ -75,14 +101,31 @@ mod tests {
 
     #[test]
     fn each_fault_of_an_object_is_caught() {
-        let (name, signature) = ("k".to_owned(), Signature::parse(format!("{:032x}pv", 1024).as_bytes()).unwrap());
-        let header = Header { target: "gfx1010:xnack-".parse().unwrap(), format: Format::CodeObject(5) };
-        let target = Target { header: header.clone(), wave_size: 32 };
+        let (name, signature) = (
+            "k".to_owned(),
+            Signature::parse(format!("{:032x}pv", 1024).as_bytes()).unwrap(),
+        );
+        let header = Header {
+            target: "gfx1010:xnack-".parse().unwrap(),
+            format: Format::CodeObject(5),
+        };
+        let target = Target {
+            header: header.clone(),
+            wave_size: 32,
+        };
         let kernel = Kernel {
             name: name.clone(),
             arguments: vec![
-                Argument { offset: 0, size: 8, is_pointer: true },
-                Argument { offset: 8, size: 8, is_pointer: false },
+                Argument {
+                    offset: 0,
+                    size: 8,
+                    is_pointer: true,
+                },
+                Argument {
+                    offset: 8,
+                    size: 8,
+                    is_pointer: false,
+                },
             ],
             wave_size: 32,
             max_block_threads: 1024,
@@ -90,7 +133,13 @@ mod tests {
         };
         let good = CodeObject {
             header,
-            kernels: vec![kernel, Kernel { name: DESCRIBE_PANIC.into(), ..Kernel::default() }],
+            kernels: vec![
+                kernel,
+                Kernel {
+                    name: DESCRIBE_PANIC.into(),
+                    ..Kernel::default()
+                },
+            ],
             signatures: [(name.clone(), signature.clone())].into(),
             undefined_symbols: Vec::new(),
         };
@@ -99,18 +148,50 @@ mod tests {
 
         type Spoil = fn(&mut CodeObject);
         let faults: [(Spoil, &str); 12] = [
-            (|object| object.header.target = "gfx1010".parse().unwrap(), "for gfx1010,"),
-            (|object| object.header.format = Format::CodeObject(6), "is code object v6"),
-            (|object| object.undefined_symbols.push("memcmp".into()), "`memcmp`"),
+            (
+                |object| object.header.target = "gfx1010".parse().unwrap(),
+                "for gfx1010,",
+            ),
+            (
+                |object| object.header.format = Format::CodeObject(6),
+                "is code object v6",
+            ),
+            (
+                |object| object.undefined_symbols.push("memcmp".into()),
+                "`memcmp`",
+            ),
             (|object| drop(object.kernels.remove(0)), "lacks `k`"),
-            (|object| object.kernels[0].arguments[1].is_pointer = true, "arguments"),
-            (|object| object.kernels[0].arguments[1].offset = 16, "arguments"),
+            (
+                |object| object.kernels[0].arguments[1].is_pointer = true,
+                "arguments",
+            ),
+            (
+                |object| object.kernels[0].arguments[1].offset = 16,
+                "arguments",
+            ),
             (|object| object.signatures.clear(), "arguments"),
             (|object| object.kernels[0].wave_size = 64, "64-wide"),
-            (|object| object.kernels[0].uses_dynamic_stack = true, "stack"),
-            (|object| object.kernels[0].uses_host_call = true, "host-call"),
-            (|object| object.kernels[0].max_block_threads = 256, "block size"),
-            (|object| object.kernels.push(Kernel { name: "stray".into(), ..Kernel::default() }), "`stray`"),
+            (
+                |object| object.kernels[0].uses_dynamic_stack = true,
+                "stack",
+            ),
+            (
+                |object| object.kernels[0].uses_host_call = true,
+                "host-call",
+            ),
+            (
+                |object| object.kernels[0].max_block_threads = 256,
+                "block size",
+            ),
+            (
+                |object| {
+                    object.kernels.push(Kernel {
+                        name: "stray".into(),
+                        ..Kernel::default()
+                    })
+                },
+                "`stray`",
+            ),
         ];
         for (spoil, expected) in faults {
             let mut object = good.clone();

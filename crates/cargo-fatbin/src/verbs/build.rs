@@ -24,14 +24,36 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (config, project) = Project::open(&arguments.options)?;
     let built = device::build(&project, &config.targets)?;
-    let names: Vec<_> = built.objects.iter().map(|object| object.parsed.header.file_name()).collect();
+    let names: Vec<_> = built
+        .objects
+        .iter()
+        .map(|object| object.parsed.header.file_name())
+        .collect();
     let record = names.join("\n");
-    let objects = names.iter().zip(&built.objects).map(|(name, object)| Output::new(name, &object.bytes));
-    let outputs: Vec<_> = std::iter::once(Output::new(RECORD, record.as_bytes())).chain(objects).collect();
+    let objects = names
+        .iter()
+        .zip(&built.objects)
+        .map(|(name, object)| Output::new(name, &object.bytes));
+    let outputs: Vec<_> = std::iter::once(Output::new(RECORD, record.as_bytes()))
+        .chain(objects)
+        .collect();
 
     let out = arguments.out.unwrap_or(project.work.join("out"));
     drop(project);
-    publish(&out, &outputs, |record| Some(str::from_utf8(record).ok()?.lines().map(String::from).collect()))?;
-    print(join(names.iter().map(|name| out.join(name).display().to_string()), "\n"))?;
+    publish(&out, &outputs, |record| {
+        Some(
+            str::from_utf8(record)
+                .ok()?
+                .lines()
+                .map(String::from)
+                .collect(),
+        )
+    })?;
+    print(join(
+        names
+            .iter()
+            .map(|name| out.join(name).display().to_string()),
+        "\n",
+    ))?;
     Ok(ExitCode::SUCCESS)
 }

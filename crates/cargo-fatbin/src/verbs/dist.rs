@@ -47,14 +47,29 @@ pub fn write(options: &Options, out: Option<&Path>) -> Result<Written> {
     let json = serde_json::to_string_pretty(&manifest)? + "\n";
     let mut outputs = vec![
         Output::new(manifest::FILE_NAME, json.as_bytes()),
-        Output { is_executable: true, ..Output::new(&host.name, &host.bytes) },
+        Output {
+            is_executable: true,
+            ..Output::new(&host.name, &host.bytes)
+        },
         Output::new(&manifest.bundle.file, &bundle),
     ];
-    let checksums: String =
-        outputs.iter().map(|output| format!("{}  {}\n", sha256(output.bytes), output.name)).collect();
+    let checksums: String = outputs
+        .iter()
+        .map(|output| format!("{}  {}\n", sha256(output.bytes), output.name))
+        .collect();
     outputs.push(Output::new(CHECKSUMS, checksums.as_bytes()));
 
     let out = out.map_or(config.paths.root.join("dist"), Path::to_owned);
-    publish(&out, &outputs, |json| Some(Manifest::files_in(json)?.into_iter().chain([CHECKSUMS.into()]).collect()))?;
-    Ok(Written { executable: out.join(&host.name), manifest })
+    publish(&out, &outputs, |json| {
+        Some(
+            Manifest::files_in(json)?
+                .into_iter()
+                .chain([CHECKSUMS.into()])
+                .collect(),
+        )
+    })?;
+    Ok(Written {
+        executable: out.join(&host.name),
+        manifest,
+    })
 }

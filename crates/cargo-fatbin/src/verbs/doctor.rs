@@ -49,34 +49,58 @@ struct Gpu {
 impl Gpu {
     fn new(gpu: &Candidate, targets: &[Header]) -> Self {
         let (description, verdict) = match gpu.target() {
-            Ok(target) => (gpu.description(), Some(Verdict::new(target, gpu.runtime, targets))),
+            Ok(target) => (
+                gpu.description(),
+                Some(Verdict::new(target, gpu.runtime, targets)),
+            ),
             Err(why) => (format!("{}: {why}", gpu.description()), None),
         };
-        Self { id: gpu.id(), description, verdict }
+        Self {
+            id: gpu.id(),
+            description,
+            verdict,
+        }
     }
 }
 
 pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
     let mut checks = Vec::new();
     let mut check = |name, outcome: Result<String>| {
-        checks.push(Check { name, ok: outcome.is_ok(), detail: outcome.unwrap_or_else(|error| format!("{error:#}")) });
+        checks.push(Check {
+            name,
+            ok: outcome.is_ok(),
+            detail: outcome.unwrap_or_else(|error| format!("{error:#}")),
+        });
     };
     let toolchain = Toolchain::detect(&std::env::current_dir()?);
     let toolchain = toolchain.map_err(|error| check("rustc", Err(error))).ok();
     if let Some(toolchain) = &toolchain {
-        check("rustc", Ok(format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm)));
+        check(
+            "rustc",
+            Ok(format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm)),
+        );
         check("rust-src", rust_src(toolchain));
         check("rust-lld", linker(toolchain));
     }
-    check("cache", crate::device::cache_folder().map(|folder| folder.display().to_string()));
-    let config = selection.is_in_project().then(|| selection.read()?.check(toolchain.as_ref()));
+    check(
+        "cache",
+        crate::device::cache_folder().map(|folder| folder.display().to_string()),
+    );
+    let config = selection
+        .is_in_project()
+        .then(|| selection.read()?.check(toolchain.as_ref()));
     let headers: Vec<_> = config.iter().flatten().flat_map(Config::headers).collect();
     check(
         "targets",
-        config.map_or(Ok("no targets.toml here".into()), |config| config.map(|_| format!("{} listed", headers.len()))),
+        config.map_or(Ok("no targets.toml here".into()), |config| {
+            config.map(|_| format!("{} listed", headers.len()))
+        }),
     );
 
-    let devices = candidates(DeviceSpec::Gpu)?.iter().map(|gpu| Gpu::new(gpu, &headers)).collect();
+    let devices = candidates(DeviceSpec::Gpu)?
+        .iter()
+        .map(|gpu| Gpu::new(gpu, &headers))
+        .collect();
     let can_build = checks.iter().all(|check| check.ok);
     let fatbin = env!("CARGO_PKG_VERSION");
     style.print(&Diagnosis {
@@ -94,31 +118,63 @@ fn rust_src(toolchain: &Toolchain) -> Result<String> {
     if toolchain.core_source().exists() {
         return Ok("installed".into());
     }
-    ensure!(toolchain.rustup_name().is_some(), "missing: {}", toolchain.how_to_add_rust_src());
+    ensure!(
+        toolchain.rustup_name().is_some(),
+        "missing: {}",
+        toolchain.how_to_add_rust_src()
+    );
     Ok("missing; the first build adds it through rustup".into())
 }
 
 fn linker(toolchain: &Toolchain) -> Result<String> {
-    let bundled = toolchain.sysroot.join("lib/rustlib").join(&toolchain.host).join("bin");
+    let bundled = toolchain
+        .sysroot
+        .join("lib/rustlib")
+        .join(&toolchain.host)
+        .join("bin");
     let path = std::env::var_os("PATH").unwrap_or_default();
     let found = std::iter::once(bundled)
         .chain(std::env::split_paths(&path))
         .map(|folder| folder.join("rust-lld"))
         .find(|file| file.exists());
-    found.map(|_| "installed".into()).context("missing, and AMD targets need it: install Rust with rustup")
+    found
+        .map(|_| "installed".into())
+        .context("missing, and AMD targets need it: install Rust with rustup")
 }
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "fatbin {}: this machine {} build", self.fatbin, if self.can_build { "can" } else { "cannot" })?;
+        writeln!(
+            f,
+            "fatbin {}: this machine {} build",
+            self.fatbin,
+            if self.can_build { "can" } else { "cannot" }
+        )?;
         for Check { name, ok, detail } in &self.checks {
-            writeln!(f, "  {} {name}: {detail}", if *ok { "ok  " } else { "FAIL" })?;
+            writeln!(
+                f,
+                "  {} {name}: {detail}",
+                if *ok { "ok  " } else { "FAIL" }
+            )?;
         }
-        self.drivers.iter().try_for_each(|driver| write!(f, "{driver}"))?;
-        for Gpu { id, description, verdict } in &self.devices {
+        self.drivers
+            .iter()
+            .try_for_each(|driver| write!(f, "{driver}"))?;
+        for Gpu {
+            id,
+            description,
+            verdict,
+        } in &self.devices
+        {
             writeln!(f, "{id} {description}")?;
-            verdict.iter().try_for_each(|verdict| write!(f, "  {verdict}"))?;
+            verdict
+                .iter()
+                .try_for_each(|verdict| write!(f, "  {verdict}"))?;
         }
-        if self.devices.is_empty() { writeln!(f, "no GPU found: kernels run on the CPU here") } else { Ok(()) }
+        if self.devices.is_empty() {
+            writeln!(f, "no GPU found: kernels run on the CPU here")
+        } else {
+            Ok(())
+        }
     }
 }

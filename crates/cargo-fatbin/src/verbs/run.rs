@@ -23,14 +23,29 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (config, project) = Project::open(&arguments.options)?;
     let headers = config.headers();
     let gpus = fatbin::__private::candidates(fatbin::DeviceSpec::Gpu)?;
-    let rankings: Vec<_> =
-        gpus.iter().filter_map(|gpu| Some(rank(gpu.target().ok()?, gpu.runtime, &headers))).collect();
-    let is_best =
-        |index: usize| rankings.iter().any(|ranking| ranking.candidates.first().is_some_and(|best| best.0 == index));
-    let targets: Vec<_> =
-        config.targets.into_iter().enumerate().filter(|&(index, _)| is_best(index)).map(|(_, target)| target).collect();
+    let rankings: Vec<_> = gpus
+        .iter()
+        .filter_map(|gpu| Some(rank(gpu.target().ok()?, gpu.runtime, &headers)))
+        .collect();
+    let is_best = |index: usize| {
+        rankings.iter().any(|ranking| {
+            ranking
+                .candidates
+                .first()
+                .is_some_and(|best| best.0 == index)
+        })
+    };
+    let targets: Vec<_> = config
+        .targets
+        .into_iter()
+        .enumerate()
+        .filter(|&(index, _)| is_best(index))
+        .map(|(_, target)| target)
+        .collect();
     if targets.is_empty() {
-        note("this machine has no GPU that a target fits, so no GPU code is built; `doctor` says more");
+        note(
+            "this machine has no GPU that a target fits, so no GPU code is built; `doctor` says more",
+        );
     }
 
     let host = host::build(&project, &device::build(&project, &targets)?.bundle()?)?;

@@ -30,11 +30,22 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
-    let Arguments { all, device, runtime, selection, style } = arguments;
+    let Arguments {
+        all,
+        device,
+        runtime,
+        selection,
+        style,
+    } = arguments;
     let config = selection.read()?.check(None)?;
     let headers = config.headers();
-    let verdict =
-        |device: &TargetId| Verdict::new(device, runtime.filter(|_| device.vendor() == Vendor::Amd), &headers);
+    let verdict = |device: &TargetId| {
+        Verdict::new(
+            device,
+            runtime.filter(|_| device.vendor() == Vendor::Amd),
+            &headers,
+        )
+    };
 
     if let Some(device) = device {
         let verdict = verdict(&find_device(&device)?);
@@ -43,11 +54,17 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     }
     if all || runtime.is_some() {
         let processors = known_gpus().map(|gpu| Coverage::new(gpu, verdict));
-        let processors =
-            processors.filter(|gpu| all || (!gpu.covered && gpu.gpu.processor.vendor() == Vendor::Amd)).collect();
-        style.print(&Processors { runtime, processors })?;
+        let processors = processors
+            .filter(|gpu| all || (!gpu.covered && gpu.gpu.processor.vendor() == Vendor::Amd))
+            .collect();
+        style.print(&Processors {
+            runtime,
+            processors,
+        })?;
     } else {
-        style.print(&Targets { targets: config.targets.iter().map(Listed::new).collect() })?;
+        style.print(&Targets {
+            targets: config.targets.iter().map(Listed::new).collect(),
+        })?;
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -71,7 +88,13 @@ impl Listed {
     fn new(Target { header, wave_size }: &Target) -> Self {
         let Header { target, format } = header.clone();
         let covers = known_gpus().filter(|gpu| gpu.runs(header)).collect();
-        Self { target, format, wave_size: *wave_size, runtime_needed: header.runtime_needed(), covers }
+        Self {
+            target,
+            format,
+            wave_size: *wave_size,
+            runtime_needed: header.runtime_needed(),
+            covers,
+        }
     }
 }
 
@@ -82,10 +105,23 @@ impl fmt::Display for Targets {
                 [only] if !only.products.is_empty() => only.products.join(", "),
                 several => join(several.iter().map(|gpu| &gpu.processor), " "),
             };
-            let needs = format!("{} {}", listed.target.vendor().runtime_name(), listed.runtime_needed);
-            [listed.target.to_string(), listed.format.to_string(), listed.wave_size.to_string(), needs, covers]
+            let needs = format!(
+                "{} {}",
+                listed.target.vendor().runtime_name(),
+                listed.runtime_needed
+            );
+            [
+                listed.target.to_string(),
+                listed.format.to_string(),
+                listed.wave_size.to_string(),
+                needs,
+                covers,
+            ]
         };
-        f.write_str(&table(["target", "format", "wave", "needs", "covers"], self.targets.iter().map(row)))
+        f.write_str(&table(
+            ["target", "format", "wave", "needs", "covers"],
+            self.targets.iter().map(row),
+        ))
     }
 }
 
@@ -114,7 +150,12 @@ impl Coverage {
                 None => uncovered_variants.push(variant),
             }
         }
-        Self { gpu, covered: uncovered_variants.is_empty(), targets, uncovered_variants }
+        Self {
+            gpu,
+            covered: uncovered_variants.is_empty(),
+            targets,
+            uncovered_variants,
+        }
     }
 }
 
@@ -127,10 +168,19 @@ impl fmt::Display for Processors {
             let gets = match (coverage.covered, coverage.targets.is_empty()) {
                 (true, _) => join(&coverage.targets, " "),
                 (false, true) => "not covered".into(),
-                (false, false) => format!("not covered as {}", join(&coverage.uncovered_variants, " ")),
+                (false, false) => {
+                    format!("not covered as {}", join(&coverage.uncovered_variants, " "))
+                }
             };
-            [coverage.gpu.processor.to_string(), gets, coverage.gpu.products.join(", ")]
+            [
+                coverage.gpu.processor.to_string(),
+                gets,
+                coverage.gpu.products.join(", "),
+            ]
         };
-        f.write_str(&table(["processor", "gets", "products"], self.processors.iter().map(row)))
+        f.write_str(&table(
+            ["processor", "gets", "products"],
+            self.processors.iter().map(row),
+        ))
     }
 }

@@ -9,12 +9,20 @@ unsafe extern "unadjusted" {
 
 #[inline(always)]
 pub(super) fn thread_id() -> [u32; 3] {
-    [amdgpu::workitem_id_x(), amdgpu::workitem_id_y(), amdgpu::workitem_id_z()]
+    [
+        amdgpu::workitem_id_x(),
+        amdgpu::workitem_id_y(),
+        amdgpu::workitem_id_z(),
+    ]
 }
 
 #[inline(always)]
 pub(super) fn block_id() -> [u32; 3] {
-    [amdgpu::workgroup_id_x(), amdgpu::workgroup_id_y(), amdgpu::workgroup_id_z()]
+    [
+        amdgpu::workgroup_id_x(),
+        amdgpu::workgroup_id_y(),
+        amdgpu::workgroup_id_z(),
+    ]
 }
 
 /// Whether no lane of `lanes` comes before this one.
@@ -54,7 +62,10 @@ pub(super) fn shared_memory() -> *mut u8 {
             return start;
         }
         window += 1;
-        assert!(window < 1 << 16, "this GPU has no flat address for shared memory");
+        assert!(
+            window < 1 << 16,
+            "this GPU has no flat address for shared memory"
+        );
     }
 }
 
@@ -62,5 +73,10 @@ pub(super) fn shared_memory() -> *mut u8 {
 pub(crate) fn shared_bytes() -> u32 {
     const GROUP_SEGMENT_SIZE: usize = 28;
     // SAFETY: the offset is that of a `u32` in the HSA dispatch packet, which outlives the kernel.
-    unsafe { core::intrinsics::gpu::amdgpu_dispatch_ptr().byte_add(GROUP_SEGMENT_SIZE).cast::<u32>().read() }
+    unsafe {
+        core::intrinsics::gpu::amdgpu_dispatch_ptr()
+            .byte_add(GROUP_SEGMENT_SIZE)
+            .cast::<u32>()
+            .read()
+    }
 }

@@ -84,13 +84,21 @@ pub(crate) fn wave_sum(value: u32) -> Option<u64> {
 ///
 /// # Safety
 /// `words` are those of a `Call` to `kernel` with its buffers in host memory, and no block runs twice.
-pub unsafe fn run_blocks<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
+pub unsafe fn run_blocks<Marker, K: Entry<Marker>>(
+    kernel: &Kernel,
+    words: *const u64,
+    blocks: Range<usize>,
+) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::is_x86_feature_detected as has;
 
         #[target_feature(enable = "avx2,bmi2,fma,popcnt")]
-        unsafe fn with_avx2<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
+        unsafe fn with_avx2<Marker, K: Entry<Marker>>(
+            kernel: &Kernel,
+            words: *const u64,
+            blocks: Range<usize>,
+        ) {
             // SAFETY: the caller's promise.
             unsafe { run_each_block::<Marker, K>(kernel, words, blocks) }
         }
@@ -105,11 +113,16 @@ pub unsafe fn run_blocks<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *cons
 }
 
 #[inline(always)]
-unsafe fn run_each_block<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
+unsafe fn run_each_block<Marker, K: Entry<Marker>>(
+    kernel: &Kernel,
+    words: *const u64,
+    blocks: Range<usize>,
+) {
     // SAFETY: every call begins with a geometry.
     let geometry = unsafe { words.cast::<Geometry>().read() };
     let [width, height, depth] = geometry.block_size;
-    let [across, down] = [0, 1].map(|axis| geometry.part_threads[axis].div_ceil(geometry.block_size[axis]) as usize);
+    let [across, down] =
+        [0, 1].map(|axis| geometry.part_threads[axis].div_ceil(geometry.block_size[axis]) as usize);
     let mut shared_memory = std::vec![0_u128; kernel.shared_bytes / SHARED_ALIGN];
     let block = Block {
         shared_memory: shared_memory.as_mut_ptr().cast(),
@@ -117,7 +130,8 @@ unsafe fn run_each_block<Marker, K: Entry<Marker>>(kernel: &Kernel, words: *cons
         pending: Cell::new((ptr::null(), 0)),
     };
     for index in blocks {
-        let block_in_part = [index % across, index / across % down, index / across / down].map(|id| id as u32);
+        let block_in_part =
+            [index % across, index / across % down, index / across / down].map(|id| id as u32);
         let mut waiting = Vec::new();
         for z in 0..depth {
             for y in 0..height {
@@ -146,7 +160,8 @@ unsafe fn spawn(
     thread: Thread<'_>,
 ) -> Coroutine<(), (), ()> {
     let spare = SPARE_STACKS.with_borrow_mut(Vec::pop);
-    let stack = spare.unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a thread's stack"));
+    let stack = spare
+        .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a thread's stack"));
     // SAFETY: the caller's promise.
     unsafe {
         Coroutine::with_stack_unchecked(stack, move |yielder, ()| {

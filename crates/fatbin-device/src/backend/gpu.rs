@@ -3,7 +3,9 @@
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::vendor;
-pub(crate) use super::vendor::{ballot, exit_thread, is_first_of, shared_bytes, wave_size, wave_sum};
+pub(crate) use super::vendor::{
+    ballot, exit_thread, is_first_of, shared_bytes, wave_size, wave_sum,
+};
 use crate::Thread;
 use crate::entry::{Entry, Geometry, run_thread};
 
@@ -51,6 +53,9 @@ pub unsafe fn enter<Marker, K: Entry<Marker>>(words: *const u64) {
     // SAFETY: the caller's promise; the hardware gives each thread its own ids.
     unsafe {
         let geometry = words.cast::<Geometry>().read();
-        run_thread::<Marker, K>(words, Thread::new(geometry, vendor::block_id(), vendor::thread_id(), &Block));
+        run_thread::<Marker, K>(
+            words,
+            Thread::new(geometry, vendor::block_id(), vendor::thread_id(), &Block),
+        );
     }
 }

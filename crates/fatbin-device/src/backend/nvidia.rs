@@ -19,13 +19,25 @@ global_asm!(".extern .shared .align 16 .b8 fatbin_shared[];");
 #[inline(always)]
 pub(super) fn thread_id() -> [u32; 3] {
     // SAFETY: reads of registers that every thread has.
-    unsafe { [nvptx::_thread_idx_x(), nvptx::_thread_idx_y(), nvptx::_thread_idx_z()] }
+    unsafe {
+        [
+            nvptx::_thread_idx_x(),
+            nvptx::_thread_idx_y(),
+            nvptx::_thread_idx_z(),
+        ]
+    }
 }
 
 #[inline(always)]
 pub(super) fn block_id() -> [u32; 3] {
     // SAFETY: reads of registers that every thread has.
-    unsafe { [nvptx::_block_idx_x(), nvptx::_block_idx_y(), nvptx::_block_idx_z()] }
+    unsafe {
+        [
+            nvptx::_block_idx_x(),
+            nvptx::_block_idx_y(),
+            nvptx::_block_idx_z(),
+        ]
+    }
 }
 
 #[inline(always)]
@@ -73,7 +85,9 @@ pub(super) fn barrier() {
 pub(super) fn shared_memory() -> *mut u8 {
     let start: usize;
     // SAFETY: takes an address and touches nothing.
-    unsafe { asm!("cvta.shared.u64 {}, fatbin_shared;", out(reg64) start, options(pure, nomem, nostack)) };
+    unsafe {
+        asm!("cvta.shared.u64 {}, fatbin_shared;", out(reg64) start, options(pure, nomem, nostack))
+    };
     core::ptr::with_exposed_provenance_mut(start)
 }
 
@@ -81,7 +95,9 @@ pub(super) fn shared_memory() -> *mut u8 {
 pub(crate) fn shared_bytes() -> u32 {
     let bytes;
     // SAFETY: a read of a register that every thread has.
-    unsafe { asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack)) };
+    unsafe {
+        asm!("mov.u32 {}, %dynamic_smem_size;", out(reg32) bytes, options(pure, nomem, nostack))
+    };
     bytes
 }
 

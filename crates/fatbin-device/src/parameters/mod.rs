@@ -54,14 +54,16 @@ pub unsafe trait Parameter {
 /// The host's half of a [`Parameter`] impl.
 macro_rules! host_passes {
     (a buffer of $element:ty, to read) => {
-        super::host_passes!(&'call dyn crate::call::Storage<$element>, |buffer, packed| {
-            packed.push_buffer(buffer, crate::call::Access::Read)
-        });
+        super::host_passes!(
+            &'call dyn crate::call::Storage<$element>,
+            |buffer, packed| { packed.push_buffer(buffer, crate::call::Access::Read) }
+        );
     };
     (a buffer of $element:ty, to write) => {
-        super::host_passes!(&'call mut dyn crate::call::Storage<$element>, |buffer, packed| {
-            packed.push_buffer(buffer, crate::call::Access::Write)
-        });
+        super::host_passes!(
+            &'call mut dyn crate::call::Storage<$element>,
+            |buffer, packed| { packed.push_buffer(buffer, crate::call::Access::Write) }
+        );
     };
     ($on_host:ty, |$argument:pat_param, $packed:pat_param| $pack:expr) => {
         #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
@@ -82,10 +84,15 @@ use host_passes;
 unsafe fn unpack_buffer<T>(words: *const u64) -> *mut [T] {
     // SAFETY: the caller's promise. The address is read as a pointer so that LLVM knows it is global memory.
     unsafe {
-        let (start, len) = (words.cast::<*mut T>().read(), words.add(1).cast::<usize>().read());
+        let (start, len) = (
+            words.cast::<*mut T>().read(),
+            words.add(1).cast::<usize>().read(),
+        );
         // LLVM knows these only of a slice that is an argument. Without them, each `get` would test for null.
         core::hint::assert_unchecked(!start.is_null());
-        core::hint::assert_unchecked(size_of::<T>() == 0 || len <= isize::MAX as usize / size_of::<T>());
+        core::hint::assert_unchecked(
+            size_of::<T>() == 0 || len <= isize::MAX as usize / size_of::<T>(),
+        );
         core::ptr::slice_from_raw_parts_mut(start, len)
     }
 }

@@ -32,7 +32,10 @@ impl<T: Plain> Output<'_, T> {
         let is_inside = self.thread.is_inside();
         match self.get_mut() {
             Some(element) => *element = value,
-            None => assert!(!is_inside, "the output has fewer elements than the launch has threads"),
+            None => assert!(
+                !is_inside,
+                "the output has fewer elements than the launch has threads"
+            ),
         }
     }
 }
@@ -44,14 +47,27 @@ impl<T: Plain, const ROWS: usize> Output<'_, T, ROWS> {
     #[inline(always)]
     #[must_use]
     pub fn set_rows<const N: usize>(&mut self, first: usize, values: [T; N]) -> bool {
-        const { assert!(0 < N && N <= ROWS, "write from one row to all the rows of this `Output`") };
+        const {
+            assert!(
+                0 < N && N <= ROWS,
+                "write from one row to all the rows of this `Output`"
+            )
+        };
         let width = self.thread.threads()[0];
         let fits = first <= ROWS - N && (first + N - 1) * width < self.rest.len();
         if fits {
-            #[allow(clippy::needless_range_loop, reason = "an iterator would use scratch memory on AMD")]
+            #[allow(
+                clippy::needless_range_loop,
+                reason = "an iterator would use scratch memory on AMD"
+            )]
             for row in 0..N {
                 // SAFETY: it is in bounds, and no other thread maps to it.
-                unsafe { self.rest.cast::<T>().add((first + row) * width).write(values[row]) }
+                unsafe {
+                    self.rest
+                        .cast::<T>()
+                        .add((first + row) * width)
+                        .write(values[row])
+                }
             }
         }
         fits
@@ -64,15 +80,31 @@ unsafe impl<T: Plain, const ROWS: usize> Parameter for Output<'_, T, ROWS> {
     type InKernel<'thread> = Output<'thread, T, ROWS>;
 
     #[inline(always)]
-    unsafe fn unpack<'thread>(words: *const u64, _: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
+    unsafe fn unpack<'thread>(
+        words: *const u64,
+        _: usize,
+        thread: Thread<'thread>,
+    ) -> Self::InKernel<'thread> {
         // A launch has at most 2^48 threads, so no index can wrap.
-        const { assert!(ROWS <= 1 << 15, "an `Output` may have 32768 rows per thread") };
+        const {
+            assert!(
+                ROWS <= 1 << 15,
+                "an `Output` may have 32768 rows per thread"
+            )
+        };
         let ([x, y, z], [width, height, _]) = (thread.position(), thread.threads());
-        let start = if thread.is_inside() { (z * height + y) * ROWS * width + x } else { usize::MAX };
+        let start = if thread.is_inside() {
+            (z * height + y) * ROWS * width + x
+        } else {
+            usize::MAX
+        };
         // SAFETY: the host packed a buffer here.
         let buffer = unsafe { unpack_buffer::<T>(words) };
         let len = buffer.len().saturating_sub(start);
-        Output { rest: core::ptr::slice_from_raw_parts_mut(buffer.cast::<T>().wrapping_add(start), len), thread }
+        Output {
+            rest: core::ptr::slice_from_raw_parts_mut(buffer.cast::<T>().wrapping_add(start), len),
+            thread,
+        }
     }
 
     host_passes!(a buffer of T, to write);

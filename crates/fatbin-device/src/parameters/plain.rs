@@ -40,7 +40,11 @@ macro_rules! by_value {
         type InKernel<'thread> = Self;
 
         #[inline(always)]
-        unsafe fn unpack<'thread>(words: *const u64, _: usize, _: Thread<'thread>) -> Self::InKernel<'thread> {
+        unsafe fn unpack<'thread>(
+            words: *const u64,
+            _: usize,
+            _: Thread<'thread>,
+        ) -> Self::InKernel<'thread> {
             // SAFETY: the host wrote a `Self` here.
             unsafe { words.cast::<Self>().read_unaligned() }
         }

@@ -44,7 +44,11 @@ unsafe impl<T: Atomic> Parameter for Shared<'_, T> {
     type InKernel<'thread> = Shared<'thread, T>;
 
     #[inline(always)]
-    unsafe fn unpack<'thread>(_: *const u64, offset: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
+    unsafe fn unpack<'thread>(
+        _: *const u64,
+        offset: usize,
+        thread: Thread<'thread>,
+    ) -> Self::InKernel<'thread> {
         let [width, height, depth] = thread.block_size();
         // SAFETY: the launch has `size_of::<T>()` aligned bytes at `offset`, and zeros are valid atomics.
         unsafe {
@@ -55,7 +59,10 @@ unsafe impl<T: Atomic> Parameter for Shared<'_, T> {
                 word += width * height * depth;
             }
             thread.block.barrier();
-            Shared { memory: &*memory.cast(), thread }
+            Shared {
+                memory: &*memory.cast(),
+                thread,
+            }
         }
     }
 

@@ -11,7 +11,11 @@ macro_rules! buffer_of {
         type InKernel<'thread> = $in_kernel;
 
         #[inline(always)]
-        unsafe fn unpack<'thread>(words: *const u64, _: usize, _: Thread<'thread>) -> Self::InKernel<'thread> {
+        unsafe fn unpack<'thread>(
+            words: *const u64,
+            _: usize,
+            _: Thread<'thread>,
+        ) -> Self::InKernel<'thread> {
             // SAFETY: the host packed a buffer here, which outlives the launch.
             unsafe {
                 let $buffer = unpack_buffer::<$element>(words);

@@ -51,13 +51,21 @@ unsafe impl Parameter for Sum<'_> {
     type InKernel<'thread> = Sum<'thread>;
 
     #[inline(always)]
-    unsafe fn unpack<'thread>(words: *const u64, _: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
+    unsafe fn unpack<'thread>(
+        words: *const u64,
+        _: usize,
+        thread: Thread<'thread>,
+    ) -> Self::InKernel<'thread> {
         let slot = thread.spread() % SLOTS * SLOT_STRIDE;
         // SAFETY: the storage of a `Sum` is one `SumSlots`.
-        Sum { slot: unsafe { &*words.cast::<*const AtomicU64>().read().add(slot) }, thread }
+        Sum {
+            slot: unsafe { &*words.cast::<*const AtomicU64>().read().add(slot) },
+            thread,
+        }
     }
 
-    host_passes!(&'call mut dyn crate::call::Storage<Sum<'static>>, |total, packed| {
-        packed.push_buffer(total, crate::call::Access::Write)
-    });
+    host_passes!(
+        &'call mut dyn crate::call::Storage<Sum<'static>>,
+        |total, packed| { packed.push_buffer(total, crate::call::Access::Write) }
+    );
 }

@@ -21,8 +21,14 @@ fn per_axis<T>(value: impl Fn(usize) -> T) -> [T; 3] {
 impl<'thread> Thread<'thread> {
     /// All of this is in 32 bits, which GPUs are twice as quick with, and most launches need only x.
     #[inline(always)]
-    pub(crate) fn new(geometry: Geometry, block_in_part: [u32; 3], in_block: [u32; 3], block: &'thread Block) -> Self {
-        let in_part = per_axis(|axis| block_in_part[axis] * geometry.block_size[axis] + in_block[axis]);
+    pub(crate) fn new(
+        geometry: Geometry,
+        block_in_part: [u32; 3],
+        in_block: [u32; 3],
+        block: &'thread Block,
+    ) -> Self {
+        let in_part =
+            per_axis(|axis| block_in_part[axis] * geometry.block_size[axis] + in_block[axis]);
         let is_within = |axis: usize| in_part[axis] < geometry.part_threads[axis];
         let is_inside = is_within(0)
             && (geometry.overhangs_y_or_z == 0 || {
@@ -30,7 +36,14 @@ impl<'thread> Thread<'thread> {
                 core::hint::cold_path();
                 is_within(1) & is_within(2)
             });
-        Self { geometry, block_in_part, in_block, in_part, is_inside, block }
+        Self {
+            geometry,
+            block_in_part,
+            in_block,
+            in_part,
+            is_inside,
+            block,
+        }
     }
 
     /// A number that few waves of a launch share. It comes from the thread's own id, since compilers wrap an
@@ -111,7 +124,11 @@ unsafe impl Parameter for Thread<'_> {
     type InKernel<'thread> = Thread<'thread>;
 
     #[inline(always)]
-    unsafe fn unpack<'thread>(_: *const u64, _: usize, thread: Thread<'thread>) -> Self::InKernel<'thread> {
+    unsafe fn unpack<'thread>(
+        _: *const u64,
+        _: usize,
+        thread: Thread<'thread>,
+    ) -> Self::InKernel<'thread> {
         thread
     }
 

@@ -22,7 +22,14 @@ pub fn pack(plain: &[u8]) -> Result<Vec<u8>, Error> {
     };
     let stream = compress().map_err(corrupt)?;
     let sizes = [HEADER_BYTES + stream.len(), plain.len()].map(|size| (size as u32).to_le_bytes());
-    Ok([MAGIC, &[2, 0, ZSTD as u8, 0], sizes.as_flattened(), &Md5::digest(plain)[..8], &stream].concat())
+    Ok([
+        MAGIC,
+        &[2, 0, ZSTD as u8, 0],
+        sizes.as_flattened(),
+        &Md5::digest(plain)[..8],
+        &stream,
+    ]
+    .concat())
 }
 
 /// The plain bundle, the format's version, and how many bytes of `bytes` it took.
@@ -34,12 +41,20 @@ pub fn unpack(bytes: &[u8]) -> Result<(Vec<u8>, u16, usize), Error> {
         3 => 8,
         _ => return Err(Error::Version(version)),
     };
-    let (total, plain_size, hash) = (header.number(size_bytes)?, header.number(size_bytes)?, header.bytes(8)?);
+    let (total, plain_size, hash) = (
+        header.number(size_bytes)?,
+        header.number(size_bytes)?,
+        header.bytes(8)?,
+    );
     if plain_size > MAX_BYTES as u64 {
         return Err(Error::TooLarge(plain_size));
     }
     let header_size = (bytes.len() - header.0.len()) as u64;
-    let stream = header.bytes(total.checked_sub(header_size).ok_or_else(|| corrupt("its size is impossible"))?)?;
+    let stream = header.bytes(
+        total
+            .checked_sub(header_size)
+            .ok_or_else(|| corrupt("its size is impossible"))?,
+    )?;
 
     let mut plain = Vec::new();
     plain
@@ -53,15 +68,21 @@ pub fn unpack(bytes: &[u8]) -> Result<(Vec<u8>, u16, usize), Error> {
         }
         ZLIB => {
             plain.resize(plain_size as usize, 0);
-            let inflated =
-                miniz_oxide::inflate::decompress_slice_iter_to_slice(&mut plain, [stream].into_iter(), true, false);
+            let inflated = miniz_oxide::inflate::decompress_slice_iter_to_slice(
+                &mut plain,
+                [stream].into_iter(),
+                true,
+                false,
+            );
             plain.truncate(inflated.map_err(|_| corrupt("its zlib stream is damaged"))?);
         }
         _ => return Err(corrupt("an unknown compression method")),
     }
     // zstd's own checksum is ten times as quick as MD5, and every start of a program pays for this.
-    let zstd_has_checked = method == ZSTD && stream.get(4).is_some_and(|descriptor| descriptor & 4 != 0);
-    if plain.len() as u64 != plain_size || !(zstd_has_checked || Md5::digest(&plain)[..8] == *hash) {
+    let zstd_has_checked =
+        method == ZSTD && stream.get(4).is_some_and(|descriptor| descriptor & 4 != 0);
+    if plain.len() as u64 != plain_size || !(zstd_has_checked || Md5::digest(&plain)[..8] == *hash)
+    {
         return Err(corrupt("its contents do not match its header"));
     }
     Ok((plain, version, total as usize))

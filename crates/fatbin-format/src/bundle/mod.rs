@@ -29,7 +29,9 @@ pub enum Error {
     Corrupt(String),
     #[error("the bundle is compressed in version {0} of the format, and fatbin reads 2 and 3")]
     Version(u16),
-    #[error("the bundle is {0} bytes unpacked, and the limit is 1 GiB: ship generic targets in place of their members")]
+    #[error(
+        "the bundle is {0} bytes unpacked, and the limit is 1 GiB: ship generic targets in place of their members"
+    )]
     TooLarge(u64),
     #[error("the bundle has {0} entries, and the limit is {MAX_ENTRIES}")]
     TooManyEntries(u64),
@@ -60,7 +62,11 @@ impl<'a> Bundle<'a> {
             return Self::parse_plain(bytes.into());
         }
         let (plain, version, stored_bytes) = compressed::unpack(bytes)?;
-        Ok(Self { compression: Some(version), stored_bytes, ..Self::parse_plain(plain.into())? })
+        Ok(Self {
+            compression: Some(version),
+            stored_bytes,
+            ..Self::parse_plain(plain.into())?
+        })
     }
 
     /// Reads the bundles that a linker put one after another, with zeros between, one at a time.
@@ -68,7 +74,9 @@ impl<'a> Bundle<'a> {
         std::iter::from_fn(move || {
             bytes = &bytes[bytes.iter().position(|&byte| byte != 0)?..];
             let bundle = Self::parse(bytes);
-            bytes = bundle.as_ref().map_or(&[], |bundle| &bytes[bundle.stored_bytes..]);
+            bytes = bundle
+                .as_ref()
+                .map_or(&[], |bundle| &bytes[bundle.stored_bytes..]);
             Some(bundle)
         })
     }
@@ -87,12 +95,21 @@ impl<'a> Bundle<'a> {
             if id.len() > MAX_ID_BYTES || !id.iter().all(is_id_byte) {
                 return Err(corrupt("an entry's name is no target ID"));
             }
-            let end = offset.checked_add(size).filter(|&end| end <= plain.len() as u64);
+            let end = offset
+                .checked_add(size)
+                .filter(|&end| end <= plain.len() as u64);
             let end = end.ok_or_else(|| corrupt("an entry lies outside it"))?;
-            entries.push((String::from_utf8_lossy(id).into_owned(), offset as usize..end as usize));
+            entries.push((
+                String::from_utf8_lossy(id).into_owned(),
+                offset as usize..end as usize,
+            ));
         }
         // Entries that share bytes could make a small file unpack to terabytes.
-        let mut ranges: Vec<_> = entries.iter().map(|(_, range)| range).filter(|range| !range.is_empty()).collect();
+        let mut ranges: Vec<_> = entries
+            .iter()
+            .map(|(_, range)| range)
+            .filter(|range| !range.is_empty())
+            .collect();
         ranges.sort_by_key(|range| range.start);
         let mut stored_bytes = plain.len() - table.0.len();
         for range in ranges {
@@ -104,17 +121,29 @@ impl<'a> Bundle<'a> {
         if stored_bytes > MAX_BYTES {
             return Err(Error::TooLarge(stored_bytes as u64));
         }
-        Ok(Self { plain, entries, compression: None, stored_bytes })
+        Ok(Self {
+            plain,
+            entries,
+            compression: None,
+            stored_bytes,
+        })
     }
 
     /// The ID and the payload of each entry but the host's.
     pub fn entries(&self) -> impl Iterator<Item = (&str, &[u8])> {
-        let device_entries = self.entries.iter().filter(|(id, _)| !id.starts_with("host-"));
+        let device_entries = self
+            .entries
+            .iter()
+            .filter(|(id, _)| !id.starts_with("host-"));
         device_entries.map(|(id, range)| (id.as_str(), &self.plain[range.clone()]))
     }
 
     pub fn unpacked_bytes(&self) -> usize {
-        if self.compression.is_some() { self.plain.len() } else { self.stored_bytes }
+        if self.compression.is_some() {
+            self.plain.len()
+        } else {
+            self.stored_bytes
+        }
     }
 
     pub fn into_owned(self) -> Bundle<'static> {
@@ -136,10 +165,16 @@ pub fn write_plain(objects: &[(&TargetId, &[u8])]) -> Result<Vec<u8>, Error> {
     let mut objects = objects.to_vec();
     objects.sort_by_key(|&(id, _)| (id.vendor(), id.is_generic(), id.amd_major(), id.sm(), id));
     let named = objects.iter().map(|&(id, payload)| {
-        let kind = if id.vendor() == Vendor::Amd { "hipv4" } else { "hip" };
+        let kind = if id.vendor() == Vendor::Amd {
+            "hipv4"
+        } else {
+            "hip"
+        };
         (format!("{kind}-{}--{id}", id.vendor().triple()), payload)
     });
-    let entries: Vec<(String, &[u8])> = std::iter::once((HOST_ID.to_owned(), &[][..])).chain(named).collect();
+    let entries: Vec<(String, &[u8])> = std::iter::once((HOST_ID.to_owned(), &[][..]))
+        .chain(named)
+        .collect();
     if entries.len() > MAX_ENTRIES {
         return Err(Error::TooManyEntries(entries.len() as u64));
     }
@@ -148,7 +183,11 @@ pub fn write_plain(objects: &[(&TargetId, &[u8])]) -> Result<Vec<u8>, Error> {
     let mut end = bundle.len() + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();
     for (id, payload) in &entries {
         let offset = end.next_multiple_of(8);
-        bundle.extend([offset, payload.len(), id.len()].iter().flat_map(|&field| (field as u64).to_le_bytes()));
+        bundle.extend(
+            [offset, payload.len(), id.len()]
+                .iter()
+                .flat_map(|&field| (field as u64).to_le_bytes()),
+        );
         bundle.extend(id.as_bytes());
         end = offset + payload.len();
     }

@@ -6,12 +6,17 @@ pub struct Reader<'a>(pub &'a [u8]);
 impl<'a> Reader<'a> {
     pub fn bytes(&mut self, len: u64) -> Result<&'a [u8], Error> {
         let len = usize::try_from(len).unwrap_or(usize::MAX);
-        self.0.split_off(..len).ok_or_else(|| corrupt("it ends too soon"))
+        self.0
+            .split_off(..len)
+            .ok_or_else(|| corrupt("it ends too soon"))
     }
 
     /// A number of `len` bytes, at most 8.
     pub fn number(&mut self, len: u64) -> Result<u64, Error> {
-        Ok(self.bytes(len)?.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+        Ok(self
+            .bytes(len)?
+            .iter()
+            .rfold(0, |number, &byte| number << 8 | u64::from(byte)))
     }
 
     pub fn u64(&mut self) -> Result<u64, Error> {

@@ -76,7 +76,11 @@ fn corrupt(cause: impl fmt::Display) -> Error {
 
 impl Header {
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        if bytes.starts_with(b"\x7fELF") { elf::header(bytes) } else { ptx::header(bytes) }
+        if bytes.starts_with(b"\x7fELF") {
+            elf::header(bytes)
+        } else {
+            ptx::header(bytes)
+        }
     }
 
     /// The first ROCm or CUDA that loads it.
@@ -92,7 +96,11 @@ impl Header {
 
     /// A name that is safe in any folder, such as `gfx90a_xnack-.hsaco`.
     pub fn file_name(&self) -> String {
-        let extension = if matches!(self.format, Format::Ptx(_)) { "ptx" } else { "hsaco" };
+        let extension = if matches!(self.format, Format::Ptx(_)) {
+            "ptx"
+        } else {
+            "hsaco"
+        };
         format!("{}.{extension}", self.target.to_string().replace(':', "_"))
     }
 }
@@ -109,7 +117,9 @@ impl CodeObject {
 
     /// Its kernels, less fatbin's own.
     pub fn user_kernels(&self) -> impl Iterator<Item = &Kernel> {
-        self.kernels.iter().filter(|kernel| kernel.name != DESCRIBE_PANIC)
+        self.kernels
+            .iter()
+            .filter(|kernel| kernel.name != DESCRIBE_PANIC)
     }
 
     pub fn wave_size(&self) -> Option<u32> {
@@ -120,9 +130,16 @@ impl CodeObject {
 impl Kernel {
     /// Whether it takes the 8-byte words, and the blocks, that a launch with `signature` has.
     pub fn takes(&self, signature: &Signature) -> bool {
-        let words =
-            signature.pointers().zip(0..).map(|(is_pointer, word)| Argument { offset: 8 * word, size: 8, is_pointer });
-        self.arguments.iter().copied().eq(words) && self.max_block_threads >= signature.max_block_threads()
+        let words = signature
+            .pointers()
+            .zip(0..)
+            .map(|(is_pointer, word)| Argument {
+                offset: 8 * word,
+                size: 8,
+                is_pointer,
+            });
+        self.arguments.iter().copied().eq(words)
+            && self.max_block_threads >= signature.max_block_threads()
     }
 }
 
@@ -144,8 +161,14 @@ impl Serialize for Format {
             ptx_version: Option<Version>,
         }
         match *self {
-            Self::CodeObject(version) => Fields { code_object_version: Some(version), ptx_version: None },
-            Self::Ptx(version) => Fields { code_object_version: None, ptx_version: Some(version) },
+            Self::CodeObject(version) => Fields {
+                code_object_version: Some(version),
+                ptx_version: None,
+            },
+            Self::Ptx(version) => Fields {
+                code_object_version: None,
+                ptx_version: Some(version),
+            },
         }
         .serialize(serializer)
     }

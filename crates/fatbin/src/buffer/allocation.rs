@@ -18,15 +18,30 @@ pub struct Allocation {
 
 impl Allocation {
     pub fn new<T>(device: &Device, len: usize, contents: Contents) -> Result<Self> {
-        const { assert!(align_of::<T>() <= 256, "GPU drivers align memory to 256 bytes at most") };
-        let out_of_memory =
-            || Error::OutOfMemory { device: device.id().into(), bytes: size_of::<T>().saturating_mul(len) };
+        const {
+            assert!(
+                align_of::<T>() <= 256,
+                "GPU drivers align memory to 256 bytes at most"
+            )
+        };
+        let out_of_memory = || Error::OutOfMemory {
+            device: device.id().into(),
+            bytes: size_of::<T>().saturating_mul(len),
+        };
         let layout = Layout::array::<T>(len).map_err(|_| out_of_memory())?;
         let queue = &device.0.default_queue;
         // Like an empty `Vec`, an empty buffer has an aligned address that is not null.
-        let address =
-            if layout.size() == 0 { layout.align() } else { device.0.backend.allocate(layout, contents, &**queue)? };
-        Ok(Self { device: device.clone(), address, layout, users: Mutex::new(vec![(queue.clone(), Access::Write)]) })
+        let address = if layout.size() == 0 {
+            layout.align()
+        } else {
+            device.0.backend.allocate(layout, contents, &**queue)?
+        };
+        Ok(Self {
+            device: device.clone(),
+            address,
+            layout,
+            users: Mutex::new(vec![(queue.clone(), Access::Write)]),
+        })
     }
 
     /// Waits for the other queues whose use conflicts with `access` by `queue`, and notes that use.

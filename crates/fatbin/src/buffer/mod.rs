@@ -20,7 +20,11 @@ pub struct Buffer<T> {
 
 impl<T: Plain> Buffer<T> {
     pub(crate) fn zeroed(device: &Device, len: usize) -> Result<Self> {
-        Ok(Self { allocation: Allocation::new::<T>(device, len, Contents::Zeros)?, len, elements: PhantomData })
+        Ok(Self {
+            allocation: Allocation::new::<T>(device, len, Contents::Zeros)?,
+            len,
+            elements: PhantomData,
+        })
     }
 
     pub(crate) fn uploaded(device: &Device, values: &[T]) -> Result<Self> {
@@ -28,9 +32,16 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// `fill` must write every element, since nothing else sets them.
-    fn filled(device: &Device, len: usize, fill: impl FnOnce(&mut Self) -> Result<()>) -> Result<Self> {
-        let mut buffer =
-            Self { allocation: Allocation::new::<T>(device, len, Contents::Unset)?, len, elements: PhantomData };
+    fn filled(
+        device: &Device,
+        len: usize,
+        fill: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Self> {
+        let mut buffer = Self {
+            allocation: Allocation::new::<T>(device, len, Contents::Unset)?,
+            len,
+            elements: PhantomData,
+        };
         fill(&mut buffer)?;
         Ok(buffer)
     }
@@ -56,7 +67,10 @@ impl<T: Plain> Buffer<T> {
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
         let to = self.address_of(start, values.len())?;
         // SAFETY: the range was checked, and the queue prepared.
-        unsafe { self.queue_for(Access::Write)?.write(to, values.as_ptr().cast(), size_of_val(values)) }
+        unsafe {
+            self.queue_for(Access::Write)?
+                .write(to, values.as_ptr().cast(), size_of_val(values))
+        }
     }
 
     /// Waits for the kernels that write the buffer, and fills `values` with the elements from `start` on.
@@ -68,7 +82,10 @@ impl<T: Plain> Buffer<T> {
     /// Waits for the kernels that write the buffer, and copies it to the host.
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut values = Vec::new();
-        let out_of_memory = |_| Error::OutOfMemory { device: "cpu".into(), bytes: self.len * size_of::<T>() };
+        let out_of_memory = |_| Error::OutOfMemory {
+            device: "cpu".into(),
+            bytes: self.len * size_of::<T>(),
+        };
         values.try_reserve_exact(self.len).map_err(out_of_memory)?;
         // SAFETY: there is room for `len` elements, and the read sets them all.
         unsafe {
@@ -81,7 +98,10 @@ impl<T: Plain> Buffer<T> {
     /// Sets every element to zero.
     pub fn zero(&mut self) -> Result<()> {
         // SAFETY: the range is the allocation, and the queue is prepared.
-        unsafe { self.queue_for(Access::Write)?.zero(self.allocation.address, self.len * size_of::<T>()) }
+        unsafe {
+            self.queue_for(Access::Write)?
+                .zero(self.allocation.address, self.len * size_of::<T>())
+        }
     }
 
     /// Copies all of `source`, which may be on any device, to the elements from `start` on.
@@ -89,9 +109,15 @@ impl<T: Plain> Buffer<T> {
     /// GPUs of one vendor copy directly. Other pairs go through the host, a few megabytes at a time.
     pub fn copy_from(&mut self, start: usize, source: &Self) -> Result<()> {
         const STEP_BYTES: usize = 8 << 20;
-        let (to, from) = (self.address_of(start, source.len)?, source.allocation.address);
+        let (to, from) = (
+            self.address_of(start, source.len)?,
+            source.allocation.address,
+        );
         let bytes = source.len * size_of::<T>();
-        let (queue, source_queue) = (self.queue_for(Access::Write)?, source.queue_for(Access::Read)?);
+        let (queue, source_queue) = (
+            self.queue_for(Access::Write)?,
+            source.queue_for(Access::Read)?,
+        );
         let is_local = self.device().is(source.device());
         if !is_local {
             source_queue.wait()?;
@@ -130,7 +156,10 @@ impl<T: Plain> Buffer<T> {
     unsafe fn read_into(&self, start: usize, to: *mut T, count: usize) -> Result<()> {
         let from = self.address_of(start, count)?;
         // SAFETY: the caller's promise; the range was checked, and the queue prepared.
-        unsafe { self.queue_for(Access::Read)?.read(to.cast(), from, count * size_of::<T>()) }
+        unsafe {
+            self.queue_for(Access::Read)?
+                .read(to.cast(), from, count * size_of::<T>())
+        }
     }
 
     fn queue_for(&self, access: Access) -> Result<&dyn Queue> {
@@ -159,6 +188,11 @@ unsafe impl<T> Storage<T> for Buffer<T> {
 
 impl<T> fmt::Debug for Buffer<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Buffer({} elements on {})", self.len, self.allocation.device.id())
+        write!(
+            f,
+            "Buffer({} elements on {})",
+            self.len,
+            self.allocation.device.id()
+        )
     }
 }

@@ -33,13 +33,23 @@ impl Candidate {
 
     /// Such as `Radeon RX 6600 (gfx1032)`.
     pub(super) fn label(&self) -> String {
-        self.gpu.as_ref().map_or("(unnamed)".into(), |gpu| format!("{} ({})", gpu.name, gpu.architecture).trim().into())
+        self.gpu.as_ref().map_or("(unnamed)".into(), |gpu| {
+            format!("{} ({})", gpu.name, gpu.architecture).trim().into()
+        })
     }
 
     /// Such as `Radeon RX 6600 (gfx1032), discrete, 8176 MiB`.
     pub fn description(&self) -> String {
-        let kind = if self.is_integrated() { "integrated" } else { "discrete" };
-        format!("{}, {kind}, {} MiB", self.label(), self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes) >> 20)
+        let kind = if self.is_integrated() {
+            "integrated"
+        } else {
+            "discrete"
+        };
+        format!(
+            "{}, {kind}, {} MiB",
+            self.label(),
+            self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes) >> 20
+        )
     }
 
     pub(super) fn is_integrated(&self) -> bool {
@@ -50,7 +60,13 @@ impl Candidate {
     pub(super) fn open(&self, objects: &Objects) -> (Option<Device>, Outcome) {
         let mut outcome = Outcome::default();
         match self.load_best(objects, &mut outcome) {
-            Ok((device, fit)) => (Some(device), Outcome { reason: fit.to_string(), ..outcome }),
+            Ok((device, fit)) => (
+                Some(device),
+                Outcome {
+                    reason: fit.to_string(),
+                    ..outcome
+                },
+            ),
             Err(reason) => (None, Outcome { reason, ..outcome }),
         }
     }
@@ -58,8 +74,10 @@ impl Candidate {
     /// What to rank for, or why no code can run on it.
     pub fn target(&self) -> Result<&'static TargetId, String> {
         let gpu = self.gpu.as_ref().map_err(Error::to_string)?;
-        let target =
-            gpu.target.as_ref().ok_or("fatbin cannot read this architecture's name: look for a newer release")?;
+        let target = gpu
+            .target
+            .as_ref()
+            .ok_or("fatbin cannot read this architecture's name: look for a newer release")?;
         if self.driver.vendor() == Vendor::Amd {
             hip::explain::contradiction(gpu).map_or(Ok(()), Err)?;
         }
@@ -73,23 +91,35 @@ impl Candidate {
 
         // A context takes long to make, so none is made for a GPU that nothing fits.
         if !ranking.candidates.is_empty() {
-            let context = Context::attach(self.driver, self.ordinal).map_err(|error| error.to_string())?;
+            let context =
+                Context::attach(self.driver, self.ordinal).map_err(|error| error.to_string())?;
             for &(index, fit) in &ranking.candidates {
                 match self.load(&context, objects.bytes(index)) {
                     Ok(device) => {
                         outcome.selected = Some(headers[index].target.clone());
                         return Ok((device, fit));
                     }
-                    Err(error) => outcome.refused.push(Refused::new(&headers[index], explain(&error, &headers[index]))),
+                    Err(error) => outcome.refused.push(Refused::new(
+                        &headers[index],
+                        explain(&error, &headers[index]),
+                    )),
                 }
             }
         }
-        let was_tried = ranking.candidates.iter().any(|&(_, fit)| matches!(fit, Fit::Exact | Fit::OlderSm(_)));
-        outcome.add_to_targets = rank::entry_to_add(target, self.runtime, headers).filter(|_| !was_tried);
+        let was_tried = ranking
+            .candidates
+            .iter()
+            .any(|&(_, fit)| matches!(fit, Fit::Exact | Fit::OlderSm(_)));
+        outcome.add_to_targets =
+            rank::entry_to_add(target, self.runtime, headers).filter(|_| !was_tried);
         let is_unknown = target.vendor() == Vendor::Amd && target.amd().is_none();
         Err(format!(
             "no embedded code runs on it{}",
-            if is_unknown { ", and this release of fatbin cannot build for it" } else { "" }
+            if is_unknown {
+                ", and this release of fatbin cannot build for it"
+            } else {
+                ""
+            }
         ))
     }
 
@@ -109,10 +139,26 @@ impl Candidate {
 
 fn explain(error: &Error, header: &Header) -> String {
     match (error, header.format) {
-        (Error::Driver { code: UNSUPPORTED_PTX_VERSION, .. }, Format::Ptx(_)) => {
-            format!("{error}: {} needs a driver for CUDA {} or later", header.format, header.runtime_needed())
+        (
+            Error::Driver {
+                code: UNSUPPORTED_PTX_VERSION,
+                ..
+            },
+            Format::Ptx(_),
+        ) => {
+            format!(
+                "{error}: {} needs a driver for CUDA {} or later",
+                header.format,
+                header.runtime_needed()
+            )
         }
-        (Error::Driver { code: NO_BINARY_FOR_GPU, .. }, _) => format!("the driver refused it ({error})"),
+        (
+            Error::Driver {
+                code: NO_BINARY_FOR_GPU,
+                ..
+            },
+            _,
+        ) => format!("the driver refused it ({error})"),
         _ => error.to_string(),
     }
 }

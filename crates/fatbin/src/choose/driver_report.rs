@@ -31,7 +31,10 @@ impl DriverReport {
 
     fn of(vendor: Vendor) -> Self {
         let installation = installation(vendor);
-        let in_use = installation.attempts.iter().find(|attempt| attempt.error.is_none());
+        let in_use = installation
+            .attempts
+            .iter()
+            .find(|attempt| attempt.error.is_none());
         Self {
             backend: backend_name(vendor),
             vendor,
@@ -52,7 +55,10 @@ impl DriverReport {
     }
 
     pub(super) fn summary(&self) -> String {
-        std::iter::once(self.status()).chain(self.hints.iter().cloned()).collect::<Vec<_>>().join("; ")
+        std::iter::once(self.status())
+            .chain(self.hints.iter().cloned())
+            .collect::<Vec<_>>()
+            .join("; ")
     }
 
     fn status(&self) -> String {
@@ -60,22 +66,36 @@ impl DriverReport {
         if self.library.is_none() {
             // A library that is there and broken says more than the many that are not there.
             let is_absent = |attempt: &&Attempt| {
-                attempt.error.as_ref().is_some_and(|error| error.starts_with("cannot open shared object file"))
+                attempt
+                    .error
+                    .as_ref()
+                    .is_some_and(|error| error.starts_with("cannot open shared object file"))
             };
-            return match self.attempts.iter().find(|attempt| self.attempts.len() == 1 || !is_absent(attempt)) {
-                Some(Attempt { library, error: Some(error) }) => format!("{backend}: {library}: {error}"),
+            return match self
+                .attempts
+                .iter()
+                .find(|attempt| self.attempts.len() == 1 || !is_absent(attempt))
+            {
+                Some(Attempt {
+                    library,
+                    error: Some(error),
+                }) => format!("{backend}: {library}: {error}"),
                 _ => format!("{backend}: no driver library found"),
             };
         }
         let runtime = format!(
             "{}{}",
             self.vendor.runtime_name(),
-            self.version.map_or(String::new(), |version| format!(" {version}"))
+            self.version
+                .map_or(String::new(), |version| format!(" {version}"))
         );
         match (&self.error, self.device_count) {
             (Some(error), _) => format!("{backend}: {runtime}: {error}"),
             (None, 0) => format!("{backend}: {runtime} reports no GPU"),
-            (None, count) => format!("{backend}: {runtime} reports {count} GPU{}", if count == 1 { "" } else { "s" }),
+            (None, count) => format!(
+                "{backend}: {runtime} reports {count} GPU{}",
+                if count == 1 { "" } else { "s" }
+            ),
         }
     }
 }
@@ -83,10 +103,14 @@ impl DriverReport {
 impl fmt::Display for DriverReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.status())?;
-        self.hints.iter().try_for_each(|hint| writeln!(f, "  note: {hint}"))?;
-        self.attempts.iter().try_for_each(|Attempt { library, error }| match error {
-            Some(error) => writeln!(f, "  tried {library}: {error}"),
-            None => writeln!(f, "  loaded {library}"),
-        })
+        self.hints
+            .iter()
+            .try_for_each(|hint| writeln!(f, "  note: {hint}"))?;
+        self.attempts
+            .iter()
+            .try_for_each(|Attempt { library, error }| match error {
+                Some(error) => writeln!(f, "  tried {library}: {error}"),
+                None => writeln!(f, "  loaded {library}"),
+            })
     }
 }

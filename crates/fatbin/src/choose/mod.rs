@@ -15,12 +15,15 @@ pub use spec::DeviceSpec;
 use crate::driver::Installation;
 use crate::{Device, Error, Kernels, Result, cuda, hip, host};
 
-const NO_GPU_CODE: &str = "this program carries no GPU code (`cargo fatbin dist` builds one that does)";
+const NO_GPU_CODE: &str =
+    "this program carries no GPU code (`cargo fatbin dist` builds one that does)";
 
 pub(crate) fn open(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
     match spec {
         DeviceSpec::Cpu => host::open(None),
-        DeviceSpec::Auto => open_gpu(kernels, spec).or_else(|why| host::open(Some(why.to_string()))),
+        DeviceSpec::Auto => {
+            open_gpu(kernels, spec).or_else(|why| host::open(Some(why.to_string())))
+        }
         _ => open_gpu(kernels, spec),
     }
 }
@@ -30,7 +33,10 @@ pub(crate) fn open_all(kernels: &Kernels) -> Result<Vec<Device>> {
     if objects.headers.is_empty() {
         return Ok(Vec::new());
     }
-    Ok(candidates(DeviceSpec::Gpu)?.iter().filter_map(|candidate| candidate.open(objects).0).collect())
+    Ok(candidates(DeviceSpec::Gpu)?
+        .iter()
+        .filter_map(|candidate| candidate.open(objects).0)
+        .collect())
 }
 
 fn open_gpu(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
@@ -42,24 +48,38 @@ fn open_gpu(kernels: &Kernels, spec: DeviceSpec) -> Result<Device> {
     for candidate in candidates(spec)? {
         match candidate.open(objects) {
             (Some(device), _) => return Ok(device),
-            (None, outcome) => {
-                reasons.push(format!("{} {} {}", candidate.id(), candidate.label(), outcome.phrases().join("; ")))
-            }
+            (None, outcome) => reasons.push(format!(
+                "{} {} {}",
+                candidate.id(),
+                candidate.label(),
+                outcome.phrases().join("; ")
+            )),
         }
     }
     let found_none = reasons.is_empty();
     if !found_none {
-        let embedded: Vec<_> = objects.headers.iter().map(|header| header.target.to_string()).collect();
+        let embedded: Vec<_> = objects
+            .headers
+            .iter()
+            .map(|header| header.target.to_string())
+            .collect();
         reasons.push(format!("embedded: {}", embedded.join(" ")));
     }
     let drivers = DriverReport::all(spec).into_iter();
-    reasons.extend(drivers.filter(|driver| found_none || driver.needs_attention()).map(|driver| driver.summary()));
+    reasons.extend(
+        drivers
+            .filter(|driver| found_none || driver.needs_attention())
+            .map(|driver| driver.summary()),
+    );
     let verdict = if matches!(spec, DeviceSpec::Auto | DeviceSpec::Gpu) {
         "no GPU can be used".into()
     } else {
         format!("{spec} cannot be used")
     };
-    Err(Error::NoDevice(format!("{verdict} [{}]", reasons.join("] ["))))
+    Err(Error::NoDevice(format!(
+        "{verdict} [{}]",
+        reasons.join("] [")
+    )))
 }
 
 fn installation(vendor: Vendor) -> &'static Installation {
@@ -73,9 +93,16 @@ fn installation(vendor: Vendor) -> &'static Installation {
 pub fn candidates(spec: DeviceSpec) -> Result<Vec<Candidate>> {
     let mut candidates = Vec::new();
     for installation in spec.vendors().iter().map(|&vendor| installation(vendor)) {
-        let Some(driver) = installation.driver.as_deref() else { continue };
+        let Some(driver) = installation.driver.as_deref() else {
+            continue;
+        };
         let gpus = (0..).zip(&installation.gpus);
-        candidates.extend(gpus.map(|(ordinal, gpu)| Candidate { driver, runtime: installation.version, ordinal, gpu }));
+        candidates.extend(gpus.map(|(ordinal, gpu)| Candidate {
+            driver,
+            runtime: installation.version,
+            ordinal,
+            gpu,
+        }));
     }
     // Reported memory says nothing here: an APU reports the machine's.
     candidates.sort_by_key(Candidate::is_integrated);
@@ -84,9 +111,15 @@ pub fn candidates(spec: DeviceSpec) -> Result<Vec<Candidate>> {
             candidates.retain(|gpu| gpu.ordinal as usize == ordinal)
         }
         DeviceSpec::LocalRank => {
-            let peers = candidates.chunk_by(|a, b| a.is_integrated() == b.is_integrated()).next().unwrap_or_default();
-            candidates =
-                spec::local_rank()?.checked_rem(peers.len()).map(|position| peers[position]).into_iter().collect();
+            let peers = candidates
+                .chunk_by(|a, b| a.is_integrated() == b.is_integrated())
+                .next()
+                .unwrap_or_default();
+            candidates = spec::local_rank()?
+                .checked_rem(peers.len())
+                .map(|position| peers[position])
+                .into_iter()
+                .collect();
         }
         _ => {}
     }

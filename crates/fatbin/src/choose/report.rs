@@ -49,11 +49,20 @@ impl Report {
                 description: candidate.description(),
             }
         };
-        let devices: Vec<_> = candidates(DeviceSpec::Gpu)?.into_iter().map(describe).collect();
-        let best = devices.iter().find(|device| device.outcome.selected.is_some());
+        let devices: Vec<_> = candidates(DeviceSpec::Gpu)?
+            .into_iter()
+            .map(describe)
+            .collect();
+        let best = devices
+            .iter()
+            .find(|device| device.outcome.selected.is_some());
         Ok(Self {
             fatbin: env!("CARGO_PKG_VERSION"),
-            embedded: objects.headers.iter().map(|header| header.target.clone()).collect(),
+            embedded: objects
+                .headers
+                .iter()
+                .map(|header| header.target.clone())
+                .collect(),
             drivers: DriverReport::all(DeviceSpec::Gpu),
             default_device: best.map_or("cpu".into(), |device| device.id.clone()),
             devices,
@@ -65,11 +74,25 @@ impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let embedded: Vec<_> = self.embedded.iter().map(TargetId::to_string).collect();
         writeln!(f, "fatbin {}", self.fatbin)?;
-        writeln!(f, "embedded: {}", if embedded.is_empty() { NO_GPU_CODE.into() } else { embedded.join(" ") })?;
-        self.drivers.iter().try_for_each(|driver| write!(f, "{driver}"))?;
+        writeln!(
+            f,
+            "embedded: {}",
+            if embedded.is_empty() {
+                NO_GPU_CODE.into()
+            } else {
+                embedded.join(" ")
+            }
+        )?;
+        self.drivers
+            .iter()
+            .try_for_each(|driver| write!(f, "{driver}"))?;
         for device in &self.devices {
             writeln!(f, "{} {}", device.id, device.description)?;
-            device.outcome.phrases().iter().try_for_each(|phrase| writeln!(f, "  {phrase}"))?;
+            device
+                .outcome
+                .phrases()
+                .iter()
+                .try_for_each(|phrase| writeln!(f, "  {phrase}"))?;
         }
         write!(f, "default device: {}", self.default_device)
     }

@@ -6,10 +6,20 @@ use fatbin_format::Signature;
 use fatbin_format::code_object::{CodeObject, Kernel};
 
 pub fn check(object: &CodeObject) -> Result<(), String> {
-    let takes_its_signature =
-        |kernel: &Kernel| object.signatures.get(&kernel.name).is_some_and(|signature| kernel.takes(signature));
-    if let Some(kernel) = object.user_kernels().find(|kernel| !takes_its_signature(kernel)) {
-        return Err(format!("its kernel {:?} was not built by fatbin", kernel.name));
+    let takes_its_signature = |kernel: &Kernel| {
+        object
+            .signatures
+            .get(&kernel.name)
+            .is_some_and(|signature| kernel.takes(signature))
+    };
+    if let Some(kernel) = object
+        .user_kernels()
+        .find(|kernel| !takes_its_signature(kernel))
+    {
+        return Err(format!(
+            "its kernel {:?} was not built by fatbin",
+            kernel.name
+        ));
     }
     // A source hash covers the kernel's whole crate, so one match vouches for that crate. The program may also
     // link kernels of other crates, under any name.

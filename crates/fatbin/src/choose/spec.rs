@@ -42,8 +42,10 @@ impl DeviceSpec {
     /// What `FATBIN_DEVICE` says, or `Auto` if it is unset or empty.
     pub fn from_env() -> Result<Self> {
         let text = system::variable("FATBIN_DEVICE").filter(|text| !text.trim().is_empty());
-        let parse =
-            |text: String| text.parse().map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")));
+        let parse = |text: String| {
+            text.parse()
+                .map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")))
+        };
         text.map_or(Ok(Self::Auto), parse)
     }
 
@@ -58,13 +60,19 @@ impl DeviceSpec {
 }
 
 pub(super) fn local_rank() -> Result<usize> {
-    let Some((name, value)) = LOCAL_RANK_VARIABLES.iter().find_map(|name| Some((name, system::variable(name)?))) else {
+    let Some((name, value)) = LOCAL_RANK_VARIABLES
+        .iter()
+        .find_map(|name| Some((name, system::variable(name)?)))
+    else {
         let names = LOCAL_RANK_VARIABLES.join(", ");
         return Err(Error::NoDevice(format!(
             "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
         )));
     };
-    value.trim().parse().map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")))
+    value
+        .trim()
+        .parse()
+        .map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")))
 }
 
 impl FromStr for DeviceSpec {
@@ -72,7 +80,13 @@ impl FromStr for DeviceSpec {
 
     fn from_str(text: &str) -> Result<Self> {
         let lower = text.trim().to_ascii_lowercase();
-        let ordinal = |text: &str| if text == "*" { Some(None) } else { text.parse().ok().map(Some) };
+        let ordinal = |text: &str| {
+            if text == "*" {
+                Some(None)
+            } else {
+                text.parse().ok().map(Some)
+            }
+        };
         let spec = match lower.split_once(':').unwrap_or((&lower, "*")) {
             ("auto", "*") => Some(Self::Auto),
             ("gpu", "*") => Some(Self::Gpu),
@@ -83,13 +97,16 @@ impl FromStr for DeviceSpec {
             _ => None,
         };
         let forms = "hip:0, hip:*, cuda:0, cuda:*, gpu, cpu, local-rank or auto";
-        spec.ok_or_else(|| Error::InvalidArgument(format!("{text:?} is not a device: write {forms}")))
+        spec.ok_or_else(|| {
+            Error::InvalidArgument(format!("{text:?} is not a device: write {forms}"))
+        })
     }
 }
 
 impl fmt::Display for DeviceSpec {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let which = |ordinal: &Option<usize>| ordinal.map_or("*".into(), |ordinal| ordinal.to_string());
+        let which =
+            |ordinal: &Option<usize>| ordinal.map_or("*".into(), |ordinal| ordinal.to_string());
         match self {
             Self::Auto => f.write_str("auto"),
             Self::Gpu => f.write_str("gpu"),

@@ -32,10 +32,15 @@ impl Cuda {
     pub fn bind(lookup: Lookup) -> Result<Box<dyn Driver>, String> {
         // Drivers before CUDA 11 have only the first version of this function.
         let newest = |name: &str| match name {
-            "cuDevicePrimaryCtxRelease" => lookup("cuDevicePrimaryCtxRelease_v2").or_else(|| lookup(name)),
+            "cuDevicePrimaryCtxRelease" => {
+                lookup("cuDevicePrimaryCtxRelease_v2").or_else(|| lookup(name))
+            }
             _ => lookup(name),
         };
-        Ok(Box::new(Self { common: Api::resolve(lookup, 1)?, own: CudaApi::resolve(&newest, 0)? }))
+        Ok(Box::new(Self {
+            common: Api::resolve(lookup, 1)?,
+            own: CudaApi::resolve(&newest, 0)?,
+        }))
     }
 
     fn get<T: Default>(&self, call: impl FnOnce(*mut T) -> Status) -> Result<T> {
@@ -80,9 +85,13 @@ impl Driver for Cuda {
         let device = self.device(ordinal)?;
         let mut name = [0; 256];
         // SAFETY: the call is told how much room there is.
-        self.check(unsafe { self.own.name(name.as_mut_ptr(), name.len() as c_int, device) })?;
+        self.check(unsafe {
+            self.own
+                .name(name.as_mut_ptr(), name.len() as c_int, device)
+        })?;
         // SAFETY: the call writes one integer.
-        let attribute = |attribute| self.get(|value| unsafe { self.own.attribute(value, attribute, device) });
+        let attribute =
+            |attribute| self.get(|value| unsafe { self.own.attribute(value, attribute, device) });
         let architecture = format!("sm_{}{}", attribute(SM_MAJOR)?, attribute(SM_MINOR)?);
         Ok(Gpu {
             name: text_of(&name),
@@ -114,15 +123,24 @@ impl Driver for Cuda {
         stream: Handle,
     ) -> Status {
         // SAFETY: the caller's promise.
-        unsafe { self.own.copy_between(to.0, to.1, from.0, from.1, bytes, stream) }
+        unsafe {
+            self.own
+                .copy_between(to.0, to.1, from.0, from.1, bytes, stream)
+        }
     }
 
     unsafe fn detach(&self, ordinal: c_int) {
         // SAFETY: the caller's promise. In every driver so far, a device's handle is its ordinal.
-        let _ = unsafe { self.own.release_context(self.device(ordinal).unwrap_or(ordinal)) };
+        let _ = unsafe {
+            self.own
+                .release_context(self.device(ordinal).unwrap_or(ordinal))
+        };
     }
 
     fn raw(&self, ordinal: c_int, device: Handle) -> RawDevice {
-        RawDevice::Cuda { ordinal, context: std::ptr::with_exposed_provenance_mut(device) }
+        RawDevice::Cuda {
+            ordinal,
+            context: std::ptr::with_exposed_provenance_mut(device),
+        }
     }
 }

@@ -10,11 +10,15 @@ const COMPAT_UNSUPPORTED: i32 = 804;
 pub fn hints(installation: &Installation) -> Vec<String> {
     let has_node = system::path(CONTROL_NODE).exists();
     if installation.driver.is_none() {
-        let hint = format!("{CONTROL_NODE} exists: install the NVIDIA driver's libcuda, or set FATBIN_CUDA_LIBRARY");
+        let hint = format!(
+            "{CONTROL_NODE} exists: install the NVIDIA driver's libcuda, or set FATBIN_CUDA_LIBRARY"
+        );
         return has_node.then_some(hint).into_iter().collect();
     }
-    let mut hints: Vec<_> =
-        system::settings(&["CUDA_VISIBLE_DEVICES"]).iter().map(|filter| format!("{filter} can hide GPUs")).collect();
+    let mut hints: Vec<_> = system::settings(&["CUDA_VISIBLE_DEVICES"])
+        .iter()
+        .map(|filter| format!("{filter} can hide GPUs"))
+        .collect();
     if installation.gpus.is_empty() {
         hints.extend(match installation.failure {
             Some(Error::Driver { code: DRIVER_MISMATCH | COMPAT_UNSUPPORTED, .. }) => {

@@ -6,8 +6,14 @@ use crate::driver::{Installation, Search};
 use crate::system;
 
 pub fn installation() -> &'static Installation {
-    static INSTALLATION: LazyLock<Installation> =
-        LazyLock::new(|| Search { variable: "FATBIN_CUDA_LIBRARY", paths, bind: Cuda::bind }.run());
+    static INSTALLATION: LazyLock<Installation> = LazyLock::new(|| {
+        Search {
+            variable: "FATBIN_CUDA_LIBRARY",
+            paths,
+            bind: Cuda::bind,
+        }
+        .run()
+    });
     &INSTALLATION
 }
 
@@ -16,6 +22,14 @@ pub fn installation() -> &'static Installation {
 fn paths() -> Vec<PathBuf> {
     const NAME: &str = "libcuda.so.1";
     let multiarch = format!("/usr/lib/{}-linux-gnu", std::env::consts::ARCH);
-    let folders = [&multiarch, "/usr/lib64", "/usr/lib/wsl/lib", "/usr/local/nvidia/lib64", "/run/opengl-driver/lib"];
-    std::iter::once(NAME.into()).chain(folders.map(|folder| system::path(folder).join(NAME))).collect()
+    let folders = [
+        &multiarch,
+        "/usr/lib64",
+        "/usr/lib/wsl/lib",
+        "/usr/local/nvidia/lib64",
+        "/run/opengl-driver/lib",
+    ];
+    std::iter::once(NAME.into())
+        .chain(folders.map(|folder| system::path(folder).join(NAME)))
+        .collect()
 }

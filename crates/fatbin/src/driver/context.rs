@@ -14,13 +14,18 @@ pub struct Context {
 
 impl Context {
     pub fn attach(driver: &'static dyn Driver, ordinal: c_int) -> Result<Arc<Self>> {
-        Ok(Arc::new(Self { driver, ordinal, handle: driver.attach(ordinal)? }))
+        Ok(Arc::new(Self {
+            driver,
+            ordinal,
+            handle: driver.attach(ordinal)?,
+        }))
     }
 
     /// Makes a checked call with this device current. Anything may have changed that since the last call.
     pub fn call(&self, call: impl FnOnce(&Api) -> Status) -> Result<()> {
         // SAFETY: the device is attached while `self` lives.
-        self.driver.check(unsafe { self.driver.make_current(self.handle) })?;
+        self.driver
+            .check(unsafe { self.driver.make_current(self.handle) })?;
         self.driver.check(call(self.driver.api()))
     }
 
@@ -32,8 +37,16 @@ impl Context {
     }
 
     /// Makes a call that gives back a handle, for `release` to free.
-    pub fn own(self: &Arc<Self>, release: Release, create: impl FnOnce(&Api, *mut Handle) -> Status) -> Result<Owned> {
-        Ok(Owned { handle: self.get(create)?, context: self.clone(), release })
+    pub fn own(
+        self: &Arc<Self>,
+        release: Release,
+        create: impl FnOnce(&Api, *mut Handle) -> Status,
+    ) -> Result<Owned> {
+        Ok(Owned {
+            handle: self.get(create)?,
+            context: self.clone(),
+            release,
+        })
     }
 
     /// # Safety

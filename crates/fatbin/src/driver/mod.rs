@@ -81,14 +81,21 @@ pub trait Driver: Send + Sync {
         }
         let advice = match code {
             OUT_OF_MEMORY => Some("free some memory, or use another device"),
-            701 => Some("the kernel needs too many registers for this block size; use smaller blocks"),
+            701 => {
+                Some("the kernel needs too many registers for this block size; use smaller blocks")
+            }
             702 => Some("the display's watchdog stopped the kernel; launch less work at a time"),
             700 | 709 | 714..=719 | 999 => {
                 Some("the device has faulted or is lost; start again, or use another device")
             }
             _ => None,
         };
-        Err(Error::Driver { call, code, name: self.error_name(code).unwrap_or("an unknown error".into()), advice })
+        Err(Error::Driver {
+            call,
+            code,
+            name: self.error_name(code).unwrap_or("an unknown error".into()),
+            advice,
+        })
     }
 }
 

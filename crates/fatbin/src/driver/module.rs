@@ -48,20 +48,36 @@ impl Module {
         // At least one zero follows, which ends PTX text.
         let mut image = vec![0_u64; bytes.len() / 8 + 1];
         for (word, bytes) in image.iter_mut().zip(bytes.chunks(8)) {
-            *word = bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
+            *word = bytes
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u64::from(byte));
         }
         // SAFETY: the parser has checked the image's offsets, and `_image` outlives `loaded`.
-        let loaded =
-            context.own(Api::unload_module, |api, module| unsafe { api.load_module(module, image.as_ptr().cast()) })?;
+        let loaded = context.own(Api::unload_module, |api, module| unsafe {
+            api.load_module(module, image.as_ptr().cast())
+        })?;
         let mut record_bytes = 0;
         // SAFETY: the module is loaded, and the name ends with a NUL.
         let panic_record = context.get(|api, address| unsafe {
-            api.global(address, &mut record_bytes, loaded.handle, c"fatbin_panic".as_ptr())
+            api.global(
+                address,
+                &mut record_bytes,
+                loaded.handle,
+                c"fatbin_panic".as_ptr(),
+            )
         })?;
         if record_bytes != size_of::<PanicRecord>() {
-            return Err(Error::BadCode("it was built with another release of fatbin".into()));
+            return Err(Error::BadCode(
+                "it was built with another release of fatbin".into(),
+            ));
         }
-        Ok(Self { loaded, _image: image, signatures: object.signatures, panic_record, state: Mutex::default() })
+        Ok(Self {
+            loaded,
+            _image: image,
+            signatures: object.signatures,
+            panic_record,
+            state: Mutex::default(),
+        })
     }
 
     pub(super) fn context(&self) -> &Arc<Context> {
@@ -74,7 +90,8 @@ impl Module {
             return Ok(function);
         }
         if self.signatures.get(kernel.name).map(Signature::as_bytes) != Some(kernel.signature) {
-            let remedy = "kernels must be in the crate that targets.toml names, or in one that it uses";
+            let remedy =
+                "kernels must be in the crate that targets.toml names, or in one that it uses";
             return Err(Error::BadCode(format!(
                 "the GPU code lacks this program's kernel `{}`: {remedy}",
                 kernel.name
@@ -86,13 +103,18 @@ impl Module {
             shared_bytes += 1;
         }
         state.badges.insert(shared_bytes, kernel.name);
-        Ok(*state.functions.entry(key).or_insert(Function { handle, shared_bytes }))
+        Ok(*state.functions.entry(key).or_insert(Function {
+            handle,
+            shared_bytes,
+        }))
     }
 
     fn look_up(&self, name: &str) -> Result<Handle> {
         let name = CString::new(name).expect("an identifier holds no NUL");
         // SAFETY: the module is loaded.
-        self.context().get(|api, function| unsafe { api.function(function, self.loaded.handle, name.as_ptr()) })
+        self.context().get(|api, function| unsafe {
+            api.function(function, self.loaded.handle, name.as_ptr())
+        })
     }
 
     /// Moves a panic, if the device has recorded one, into `state`, and clears the record.
@@ -102,7 +124,11 @@ impl Module {
         let download = |record: &mut PanicRecord| {
             // SAFETY: both records have this size, and any bytes are a valid one.
             context.call(|api| unsafe {
-                api.download(std::ptr::from_mut(record).cast(), self.panic_record, size_of::<PanicRecord>())
+                api.download(
+                    std::ptr::from_mut(record).cast(),
+                    self.panic_record,
+                    size_of::<PanicRecord>(),
+                )
             })
         };
         // SAFETY: `state` lists live streams, the caller's among them.
@@ -115,7 +141,8 @@ impl Module {
         state.panics.streams().try_for_each(wait)?;
         let (describe, none) = (self.look_up(DESCRIBE_PANIC)?, std::ptr::null_mut());
         // SAFETY: that kernel takes no arguments, and nothing else is running.
-        context.call(|api| unsafe { api.launch(describe, 1, 1, 1, 1, 1, 1, 0, stream, none, none) })?;
+        context
+            .call(|api| unsafe { api.launch(describe, 1, 1, 1, 1, 1, 1, 0, stream, none, none) })?;
         wait(stream)?;
         download(&mut record)?;
         state.panics.note_panic(Error::KernelPanic {
@@ -136,14 +163,22 @@ impl Backend for Module {
         let (context, bytes) = (self.context(), layout.size());
         // SAFETY: the call writes one address.
         let address = match context.get(|api, address| unsafe { api.allocate(address, bytes) }) {
-            Err(Error::Driver { code: OUT_OF_MEMORY, .. }) => {
-                Err(Error::OutOfMemory { device: context.driver.device_id(context.ordinal), bytes })
-            }
+            Err(Error::Driver {
+                code: OUT_OF_MEMORY,
+                ..
+            }) => Err(Error::OutOfMemory {
+                device: context.driver.device_id(context.ordinal),
+                bytes,
+            }),
             other => other,
         }?;
         if contents == Contents::Zeros {
             // SAFETY: the range is the new allocation, which nothing uses once zeroing it has failed.
-            unsafe { queue.zero(address, bytes).inspect_err(|_| self.free(address, layout))? };
+            unsafe {
+                queue
+                    .zero(address, bytes)
+                    .inspect_err(|_| self.free(address, layout))?
+            };
         }
         Ok(address)
     }

@@ -63,6 +63,9 @@ impl Panics {
         let launches = self.streams.entry(stream).or_default();
         launches.checked = ended;
         let panics_before = std::mem::replace(&mut launches.panics_before, self.count);
-        self.last.clone().filter(|_| self.count > panics_before).map_or(Ok(()), Err)
+        self.last
+            .clone()
+            .filter(|_| self.count > panics_before)
+            .map_or(Ok(()), Err)
     }
 }

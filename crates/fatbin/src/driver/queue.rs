@@ -30,14 +30,24 @@ impl GpuQueue {
         // SAFETY: the call writes one handle.
         let stream = module
             .context()
-            .own(Api::destroy_stream, |api, stream| unsafe { api.create_stream(stream, NON_BLOCKING) })?;
+            .own(Api::destroy_stream, |api, stream| unsafe {
+                api.create_stream(stream, NON_BLOCKING)
+            })?;
         lock(&module.state).panics.add_stream(stream.handle);
-        Ok(Self { staging: Mutex::default(), stream, module })
+        Ok(Self {
+            staging: Mutex::default(),
+            stream,
+            module,
+        })
     }
 
     /// Drivers differ on whether an empty copy is an error.
     fn unless_empty(&self, bytes: usize, call: impl FnOnce(&Api) -> Status) -> Result<()> {
-        if bytes == 0 { Ok(()) } else { self.stream.context.call(call) }
+        if bytes == 0 {
+            Ok(())
+        } else {
+            self.stream.context.call(call)
+        }
     }
 }
 
@@ -45,7 +55,9 @@ impl Drop for GpuQueue {
     fn drop(&mut self) {
         // Also clears a panic that nobody waited for, which another stream would be blamed for.
         let _ = self.wait();
-        lock(&self.module.state).panics.remove_stream(self.stream.handle);
+        lock(&self.module.state)
+            .panics
+            .remove_stream(self.stream.handle);
     }
 }
 
@@ -56,8 +68,12 @@ impl Queue for GpuQueue {
         unsafe {
             match bytes {
                 // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. These do without.
-                1..=MAX_ZEROS if is_hip => lock(&self.staging).upload_zeros(&self.stream, address, bytes),
-                _ => self.unless_empty(bytes, |api| api.fill(address, 0, bytes, self.stream.handle)),
+                1..=MAX_ZEROS if is_hip => {
+                    lock(&self.staging).upload_zeros(&self.stream, address, bytes)
+                }
+                _ => {
+                    self.unless_empty(bytes, |api| api.fill(address, 0, bytes, self.stream.handle))
+                }
             }
         }
     }
@@ -73,16 +89,28 @@ impl Queue for GpuQueue {
         self.unless_empty(bytes, |api| unsafe { api.download(to, from, bytes) })
     }
 
-    unsafe fn copy(&self, to: Address, source: &dyn Queue, from: Address, bytes: usize) -> Result<bool> {
+    unsafe fn copy(
+        &self,
+        to: Address,
+        source: &dyn Queue,
+        from: Address,
+        bytes: usize,
+    ) -> Result<bool> {
         let (here, stream) = (&self.stream.context, self.stream.handle);
-        let there = (source as &dyn Any).downcast_ref::<Self>().map(|source| &source.stream.context);
-        let Some(there) = there.filter(|there| there.driver.vendor() == here.driver.vendor()) else { return Ok(false) };
+        let there = (source as &dyn Any)
+            .downcast_ref::<Self>()
+            .map(|source| &source.stream.context);
+        let Some(there) = there.filter(|there| there.driver.vendor() == here.driver.vendor())
+        else {
+            return Ok(false);
+        };
         // SAFETY: the caller's promise; both devices are attached while their queues live.
         let copy = |api: &Api| unsafe {
             if here.ordinal == there.ordinal {
                 api.copy(to, from, bytes, stream)
             } else {
-                here.driver.copy_between((to, here.handle), (from, there.handle), bytes, stream)
+                here.driver
+                    .copy_between((to, here.handle), (from, there.handle), bytes, stream)
             }
         };
         self.unless_empty(bytes, copy).map(|()| true)
@@ -141,7 +169,9 @@ impl Queue for GpuQueue {
 
     fn drain(&self) -> Result<()> {
         // SAFETY: the stream is live.
-        self.stream.context.call(|api| unsafe { api.wait_for_stream(self.stream.handle) })
+        self.stream
+            .context
+            .call(|api| unsafe { api.wait_for_stream(self.stream.handle) })
     }
 
     fn record(&self) -> Result<Box<dyn Moment>> {

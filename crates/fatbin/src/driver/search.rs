@@ -48,16 +48,31 @@ impl Search {
             let library = path.display().to_string();
             match self.load(&path).and_then(Installation::start) {
                 Ok(installation) => {
-                    attempts.push(Attempt { library, error: None });
-                    return Installation { attempts, ..installation };
+                    attempts.push(Attempt {
+                        library,
+                        error: None,
+                    });
+                    return Installation {
+                        attempts,
+                        ..installation
+                    };
                 }
                 Err(error) => {
-                    let error = error.strip_prefix(&format!("{library}: ")).unwrap_or(&error).to_owned();
-                    attempts.push(Attempt { library, error: Some(error) });
+                    let error = error
+                        .strip_prefix(&format!("{library}: "))
+                        .unwrap_or(&error)
+                        .to_owned();
+                    attempts.push(Attempt {
+                        library,
+                        error: Some(error),
+                    });
                 }
             }
         }
-        Installation { attempts, ..Installation::default() }
+        Installation {
+            attempts,
+            ..Installation::default()
+        }
     }
 
     fn load(&self, path: &PathBuf) -> Result<Box<dyn Driver>, String> {
@@ -66,7 +81,11 @@ impl Search {
         // Drivers start threads and register exit handlers, so unloading one would crash.
         let library = std::mem::ManuallyDrop::new(library);
         // SAFETY: only the address is taken here.
-        (self.bind)(&|name| unsafe { library.get::<*const c_void>(name.as_bytes()) }.ok().map(|symbol| *symbol))
+        (self.bind)(&|name| {
+            unsafe { library.get::<*const c_void>(name.as_bytes()) }
+                .ok()
+                .map(|symbol| *symbol)
+        })
     }
 }
 
@@ -75,18 +94,29 @@ impl Installation {
     pub fn start(driver: Box<dyn Driver>) -> Result<Self, String> {
         let (api, mut version, mut count) = (driver.api(), 0, 0);
         // SAFETY: each call writes one integer at most.
-        let (started, counted, versioned) =
-            unsafe { (api.init(0), api.device_count(&mut count), api.version(&mut version)) };
+        let (started, counted, versioned) = unsafe {
+            (
+                api.init(0),
+                api.device_count(&mut count),
+                api.version(&mut version),
+            )
+        };
         if started.code == STUB_LIBRARY {
-            return Err("it is the toolkit's stub, not a driver: take its folder off LD_LIBRARY_PATH".into());
+            return Err(
+                "it is the toolkit's stub, not a driver: take its folder off LD_LIBRARY_PATH"
+                    .into(),
+            );
         }
         // With no GPU, HIP 5 fails to start with another code, but counts with this one.
         let has_none = started.code == NO_DEVICE || counted.code == NO_DEVICE;
         let listed = driver.check(started).and(driver.check(counted));
         Ok(Self {
             attempts: Vec::new(),
-            version: (versioned.code == 0 && version > 0).then(|| driver.decode_version(version as u32)),
-            gpus: (0..if listed.is_ok() { count } else { 0 }).map(|ordinal| driver.describe(ordinal)).collect(),
+            version: (versioned.code == 0 && version > 0)
+                .then(|| driver.decode_version(version as u32)),
+            gpus: (0..if listed.is_ok() { count } else { 0 })
+                .map(|ordinal| driver.describe(ordinal))
+                .collect(),
             failure: listed.err().filter(|_| !has_none),
             driver: Some(driver),
         })

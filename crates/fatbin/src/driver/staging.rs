@@ -31,7 +31,13 @@ struct Slot {
 impl Staging {
     /// # Safety
     /// As for `Queue::write`; `stream` is always the same.
-    pub unsafe fn upload(&mut self, stream: &Owned, to: Address, from: *const u8, bytes: usize) -> Result<()> {
+    pub unsafe fn upload(
+        &mut self,
+        stream: &Owned,
+        to: Address,
+        from: *const u8,
+        bytes: usize,
+    ) -> Result<()> {
         let context = &stream.context;
         for offset in (0..bytes).step_by(MAX_SLOT_BYTES) {
             let len = MAX_SLOT_BYTES.min(bytes - offset);
@@ -39,11 +45,12 @@ impl Staging {
             // SAFETY: the caller's promise; the slot holds `len` bytes, and the GPU has finished with it.
             unsafe {
                 pointer::<u8>(slot.memory.handle).copy_from_nonoverlapping(from.add(offset), len);
-                context.call(|api| api.upload(to + offset, slot.memory.handle, len, stream.handle))?;
+                context
+                    .call(|api| api.upload(to + offset, slot.memory.handle, len, stream.handle))?;
                 // Without the event, only an idle stream shows that the slot is free again.
-                slot.fetched
-                    .record(stream)
-                    .inspect_err(|_| drop(context.call(|api| api.wait_for_stream(stream.handle))))?;
+                slot.fetched.record(stream).inspect_err(|_| {
+                    drop(context.call(|api| api.wait_for_stream(stream.handle)))
+                })?;
             }
             self.slots.swap(0, 1);
         }
@@ -63,7 +70,9 @@ impl Staging {
             }
         };
         // SAFETY: the caller's promise.
-        stream.context.call(|api| unsafe { api.upload(to, zeros.handle, bytes, stream.handle) })
+        stream
+            .context
+            .call(|api| unsafe { api.upload(to, zeros.handle, bytes, stream.handle) })
     }
 
     /// Pinning is slow, so a slot is only as large as uploads have been.
@@ -74,7 +83,11 @@ impl Staging {
             Some(usable) => usable,
             None => {
                 let bytes = len.next_power_of_two().max(MIN_SLOT_BYTES);
-                Slot { memory: pinned(&stream.context, bytes)?, bytes, fetched: GpuEvent::new(&stream.context)? }
+                Slot {
+                    memory: pinned(&stream.context, bytes)?,
+                    bytes,
+                    fetched: GpuEvent::new(&stream.context)?,
+                }
             }
         };
         Ok(slot.insert(usable))
@@ -83,5 +96,7 @@ impl Staging {
 
 fn pinned(context: &Arc<Context>, bytes: usize) -> Result<Owned> {
     // SAFETY: the call writes one address.
-    context.own(Api::free_pinned, |api, address| unsafe { api.allocate_pinned(address, bytes, 0) })
+    context.own(Api::free_pinned, |api, address| unsafe {
+        api.allocate_pinned(address, bytes, 0)
+    })
 }

@@ -30,17 +30,24 @@ pub struct Hip {
 impl Hip {
     pub fn bind(lookup: Lookup) -> Result<Box<dyn Driver>, String> {
         let (common, own) = (Api::resolve(lookup, 0)?, HipApi::resolve(lookup, 0)?);
-        let error_name = lookup("hipGetErrorName").ok_or("it lacks the function hipGetErrorName")?;
+        let error_name =
+            lookup("hipGetErrorName").ok_or("it lacks the function hipGetErrorName")?;
         // SAFETY: that function has this signature.
         let error_name = unsafe { std::mem::transmute::<*const c_void, ErrorName>(error_name) };
-        Ok(Box::new(Self { common, own, properties: PropertyReader::resolve(lookup)?, error_name }))
+        Ok(Box::new(Self {
+            common,
+            own,
+            properties: PropertyReader::resolve(lookup)?,
+            error_name,
+        }))
     }
 
     /// `None` if this release does not have it. None of them decides whether a GPU can be used.
     fn attribute(&self, attribute: c_int, ordinal: c_int) -> Option<u32> {
         let mut value = 0;
         // SAFETY: the call writes one integer.
-        (unsafe { self.own.attribute(&mut value, attribute, ordinal) }.code == 0).then_some(value as u32)
+        (unsafe { self.own.attribute(&mut value, attribute, ordinal) }.code == 0)
+            .then_some(value as u32)
     }
 }
 
@@ -55,7 +62,11 @@ impl Driver for Hip {
 
     fn error_name(&self, code: c_int) -> Option<String> {
         // SAFETY: HIP gives null or a static C string.
-        unsafe { (self.error_name)(code).as_ref().map(|name| text_of(CStr::from_ptr(name).to_bytes())) }
+        unsafe {
+            (self.error_name)(code)
+                .as_ref()
+                .map(|name| text_of(CStr::from_ptr(name).to_bytes()))
+        }
     }
 
     fn decode_version(&self, number: u32) -> Version {
@@ -70,9 +81,16 @@ impl Driver for Hip {
         let (status, mut gpu) = self.properties.read(ordinal);
         self.check(status)?;
         // Some releases call every APU discrete, so our table has a say too.
-        gpu.is_integrated = self.attribute(INTEGRATED, ordinal).is_some_and(|flag| flag != 0)
-            || gpu.target.as_ref().is_some_and(|target| target.is_integrated());
-        if let [Some(domain), Some(bus), Some(device)] = PCI_ADDRESS.map(|part| self.attribute(part, ordinal)) {
+        gpu.is_integrated = self
+            .attribute(INTEGRATED, ordinal)
+            .is_some_and(|flag| flag != 0)
+            || gpu
+                .target
+                .as_ref()
+                .is_some_and(|target| target.is_integrated());
+        if let [Some(domain), Some(bus), Some(device)] =
+            PCI_ADDRESS.map(|part| self.attribute(part, ordinal))
+        {
             gpu.pci = Some([domain, bus, device]);
         }
         Ok(gpu)
@@ -95,7 +113,10 @@ impl Driver for Hip {
         stream: Handle,
     ) -> Status {
         // SAFETY: the caller's promise.
-        unsafe { self.own.copy_between(to.0, to.1 as c_int, from.0, from.1 as c_int, bytes, stream) }
+        unsafe {
+            self.own
+                .copy_between(to.0, to.1 as c_int, from.0, from.1 as c_int, bytes, stream)
+        }
     }
 
     unsafe fn detach(&self, _: c_int) {}
@@ -110,6 +131,10 @@ fn attributes_match_hip_runtime_sys() {
     use hip_runtime_sys::hipDeviceAttribute_t::*;
 
     assert_eq!(INTEGRATED, hipDeviceAttributeIntegrated as c_int);
-    let pci = [hipDeviceAttributePciDomainID, hipDeviceAttributePciBusId, hipDeviceAttributePciDeviceId];
+    let pci = [
+        hipDeviceAttributePciDomainID,
+        hipDeviceAttributePciBusId,
+        hipDeviceAttributePciDeviceId,
+    ];
     assert_eq!(PCI_ADDRESS, pci.map(|attribute| attribute as c_int));
 }

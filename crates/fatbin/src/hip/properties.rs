@@ -15,9 +15,17 @@ struct Layout {
     memory: usize,
 }
 
-const R0600: Layout = Layout { function: "hipGetDevicePropertiesR0600", architecture: 1160, memory: 288 };
+const R0600: Layout = Layout {
+    function: "hipGetDevicePropertiesR0600",
+    architecture: 1160,
+    memory: 288,
+};
 /// The function without a suffix keeps this layout in later releases too.
-const LEGACY: Layout = Layout { function: "hipGetDeviceProperties", architecture: 396, memory: 256 };
+const LEGACY: Layout = Layout {
+    function: "hipGetDeviceProperties",
+    architecture: 396,
+    memory: 256,
+};
 
 /// Well above the larger layout's 1472 bytes.
 #[repr(C, align(8))]
@@ -32,10 +40,16 @@ pub struct PropertyReader {
 
 impl PropertyReader {
     pub fn resolve(lookup: Lookup) -> Result<Self, String> {
-        let found = [R0600, LEGACY].into_iter().find_map(|layout| Some((lookup(layout.function)?, layout)));
-        let (address, layout) = found.ok_or_else(|| format!("it lacks the function {}", LEGACY.function))?;
+        let found = [R0600, LEGACY]
+            .into_iter()
+            .find_map(|layout| Some((lookup(layout.function)?, layout)));
+        let (address, layout) =
+            found.ok_or_else(|| format!("it lacks the function {}", LEGACY.function))?;
         // SAFETY: both functions have this signature.
-        Ok(Self { function: unsafe { std::mem::transmute::<*const c_void, Function>(address) }, layout })
+        Ok(Self {
+            function: unsafe { std::mem::transmute::<*const c_void, Function>(address) },
+            layout,
+        })
     }
 
     /// The GPU is meaningful if the status is good. What the attributes tell is left unset.
@@ -50,19 +64,39 @@ impl PropertyReader {
             target: parse_architecture(&architecture),
             architecture,
             is_integrated: false,
-            memory_bytes: bytes[self.layout.memory..].first_chunk().map_or(0, |memory| usize::from_le_bytes(*memory)),
+            memory_bytes: bytes[self.layout.memory..]
+                .first_chunk()
+                .map_or(0, |memory| usize::from_le_bytes(*memory)),
             pci: None,
         };
-        (Status { code, call: self.layout.function }, gpu)
+        (
+            Status {
+                code,
+                call: self.layout.function,
+            },
+            gpu,
+        )
     }
 }
 
 /// Skips features that we do not know: no object of ours can ask for them.
 fn parse_architecture(text: &str) -> Option<TargetId> {
-    let is_ours = |part: &&str| Feature::ALL.iter().any(|feature| part.starts_with(feature.name()));
+    let is_ours = |part: &&str| {
+        Feature::ALL
+            .iter()
+            .any(|feature| part.starts_with(feature.name()))
+    };
     let mut parts = text.split(':');
-    let known: Vec<&str> = parts.next().into_iter().chain(parts.filter(is_ours)).collect();
-    known.join(":").parse().ok().filter(|id: &TargetId| id.amd_major().is_some() && !id.is_generic())
+    let known: Vec<&str> = parts
+        .next()
+        .into_iter()
+        .chain(parts.filter(is_ours))
+        .collect();
+    known
+        .join(":")
+        .parse()
+        .ok()
+        .filter(|id: &TargetId| id.amd_major().is_some() && !id.is_generic())
 }
 
 #[cfg(test)]
@@ -76,7 +110,10 @@ mod tests {
     #[test]
     fn the_legacy_layout_matches_hip_runtime_sys() {
         assert_eq!(offset_of!(hipDeviceProp_t, name), 0);
-        assert_eq!(offset_of!(hipDeviceProp_t, gcnArchName), LEGACY.architecture);
+        assert_eq!(
+            offset_of!(hipDeviceProp_t, gcnArchName),
+            LEGACY.architecture
+        );
         assert_eq!(offset_of!(hipDeviceProp_t, totalGlobalMem), LEGACY.memory);
         assert!(size_of::<hipDeviceProp_t>() <= size_of::<Properties>());
     }
@@ -84,7 +121,10 @@ mod tests {
     #[test]
     fn architectures_are_read_leniently_but_not_guessed() {
         let parse = |text| parse_architecture(text).map(|id| id.to_string());
-        assert_eq!(parse("gfx1310:novel+:xnack-").as_deref(), Some("gfx1310:xnack-"));
+        assert_eq!(
+            parse("gfx1310:novel+:xnack-").as_deref(),
+            Some("gfx1310:xnack-")
+        );
         for nonsense in ["", "AMD Radeon", "sm_75", "gfx11-generic", "gfx90a:xnack"] {
             assert_eq!(parse(nonsense), None, "{nonsense}");
         }

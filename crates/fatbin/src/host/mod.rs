@@ -27,15 +27,30 @@ pub fn open(instead_of_gpu: Option<String>) -> Result<Device> {
     let threads = rayon::current_num_threads();
     let mut description = format!("({threads} thread{})", if threads == 1 { "" } else { "s" });
     description.extend(instead_of_gpu.map(|why| format!(", since {why}")));
-    Device::new(Identity { id: "cpu".into(), description, target: None, wave_size: 1 }, Arc::new(Cpu))
+    Device::new(
+        Identity {
+            id: "cpu".into(),
+            description,
+            target: None,
+            wave_size: 1,
+        },
+        Arc::new(Cpu),
+    )
 }
 
 impl Backend for Cpu {
     fn allocate(&self, layout: Layout, contents: Contents, _: &dyn Queue) -> Result<Address> {
-        let allocate = if contents == Contents::Zeros { alloc::alloc_zeroed } else { alloc::alloc };
+        let allocate = if contents == Contents::Zeros {
+            alloc::alloc_zeroed
+        } else {
+            alloc::alloc
+        };
         // SAFETY: the size is not zero.
         match unsafe { allocate(layout) }.expose_provenance() {
-            0 => Err(Error::OutOfMemory { device: "cpu".into(), bytes: layout.size() }),
+            0 => Err(Error::OutOfMemory {
+                device: "cpu".into(),
+                bytes: layout.size(),
+            }),
             address => Ok(address),
         }
     }
@@ -73,7 +88,13 @@ impl Queue for Cpu {
         Ok(())
     }
 
-    unsafe fn copy(&self, to: Address, source: &dyn Queue, from: Address, bytes: usize) -> Result<bool> {
+    unsafe fn copy(
+        &self,
+        to: Address,
+        source: &dyn Queue,
+        from: Address,
+        bytes: usize,
+    ) -> Result<bool> {
         // SAFETY: the caller's promise; `to` is host memory.
         unsafe { source.read(pointer(to), from, bytes) }.map(|()| true)
     }
@@ -84,11 +105,16 @@ impl Queue for Cpu {
             let (kernel, words) = (call.kernel, call.words.as_slice());
             let blocks: usize = blocks.iter().map(|&count| count as usize).product();
             let piece = blocks.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
-            (0..blocks).into_par_iter().step_by(piece).try_for_each(|first| {
-                let range = first..blocks.min(first + piece);
-                // SAFETY: the caller's promise; the pieces do not overlap.
-                panics::catch(kernel.name, || unsafe { (kernel.run_blocks)(kernel, words.as_ptr().cast(), range) })
-            })
+            (0..blocks)
+                .into_par_iter()
+                .step_by(piece)
+                .try_for_each(|first| {
+                    let range = first..blocks.min(first + piece);
+                    // SAFETY: the caller's promise; the pieces do not overlap.
+                    panics::catch(kernel.name, || unsafe {
+                        (kernel.run_blocks)(kernel, words.as_ptr().cast(), range)
+                    })
+                })
         })
     }
 
@@ -111,7 +137,9 @@ impl Queue for Cpu {
 
 impl Moment for Instant {
     fn since(&self, earlier: &dyn Moment) -> Result<Duration> {
-        let earlier = (earlier as &dyn Any).downcast_ref().expect("an event of the same device");
+        let earlier = (earlier as &dyn Any)
+            .downcast_ref()
+            .expect("an event of the same device");
         Ok(self.saturating_duration_since(*earlier))
     }
 }

@@ -17,9 +17,11 @@ pub fn catch(kernel: &'static str, run: impl FnOnce()) -> Result<()> {
     if cfg!(panic = "unwind") && !std::thread::panicking() {
         HOOK.call_once(|| {
             let earlier_hook = panic::take_hook();
-            panic::set_hook(Box::new(move |info| match info.location().filter(|_| IS_IN_KERNEL.get()) {
-                Some(at) => LOCATION.set((at.file().into(), at.line(), at.column())),
-                None => earlier_hook(info),
+            panic::set_hook(Box::new(move |info| {
+                match info.location().filter(|_| IS_IN_KERNEL.get()) {
+                    Some(at) => LOCATION.set((at.file().into(), at.line(), at.column())),
+                    None => earlier_hook(info),
+                }
             }));
         });
     }
@@ -28,8 +30,16 @@ pub fn catch(kernel: &'static str, run: impl FnOnce()) -> Result<()> {
     IS_IN_KERNEL.set(false);
     outcome.map_err(|payload| {
         let (file, line, column) = LOCATION.take();
-        let message =
-            payload.downcast_ref::<String>().cloned().or(payload.downcast_ref::<&str>().map(|&text| text.into()));
-        Error::KernelPanic { kernel, file, line, column, message }
+        let message = payload
+            .downcast_ref::<String>()
+            .cloned()
+            .or(payload.downcast_ref::<&str>().map(|&text| text.into()));
+        Error::KernelPanic {
+            kernel,
+            file,
+            line,
+            column,
+            message,
+        }
     })
 }

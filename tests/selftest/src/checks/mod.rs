@@ -27,11 +27,22 @@ pub const ALL: [(&str, Check); 15] = [
 ];
 
 /// Names the first element that differs.
-fn same<T: PartialEq + std::fmt::Debug>(found: Vec<T>, expected: impl IntoIterator<Item = T>) -> Result<()> {
+fn same<T: PartialEq + std::fmt::Debug>(
+    found: Vec<T>,
+    expected: impl IntoIterator<Item = T>,
+) -> Result<()> {
     let expected: Vec<T> = expected.into_iter().collect();
-    ensure!(found.len() == expected.len(), "{} elements, not {}", found.len(), expected.len());
+    ensure!(
+        found.len() == expected.len(),
+        "{} elements, not {}",
+        found.len(),
+        expected.len()
+    );
     for (index, (found, expected)) in found.iter().zip(&expected).enumerate() {
-        ensure!(found == expected, "element {index} is {found:?}, not {expected:?}");
+        ensure!(
+            found == expected,
+            "element {index} is {found:?}, not {expected:?}"
+        );
     }
     Ok(())
 }

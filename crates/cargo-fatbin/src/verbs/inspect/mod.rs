@@ -35,7 +35,11 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let device = arguments.device.as_deref().map(find_device).transpose()?;
     let path = &arguments.file;
-    ensure!(path.is_file() || !path.exists(), "{} is not a regular file", path.display());
+    ensure!(
+        path.is_file() || !path.exists(),
+        "{} is not a regular file",
+        path.display()
+    );
     let bytes = files::read_limited(path, MAX_FILE_MIB)?;
 
     // All of it is checked before anything is written.
@@ -44,7 +48,10 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         let read = |&(id, bytes): &Object| {
             read_entry(id, bytes).with_context(|| format!("the entry {}", id.unwrap_or("in it")))
         };
-        bundles.push(BundleListing { compression, objects: objects.iter().map(read).collect::<Result<_>>()? });
+        bundles.push(BundleListing {
+            compression,
+            objects: objects.iter().map(read).collect::<Result<_>>()?,
+        });
         Ok(())
     })
     .with_context(|| format!("cannot inspect {}", path.display()))?;
@@ -57,9 +64,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     };
     // A program loads all its bundles, so the one that fares worst decides.
-    let verdicts = bundles.iter().map(|bundle| Verdict::new(&device, None, &bundle.headers()));
-    let verdict =
-        verdicts.min_by_key(|verdict| verdict.selected().is_some()).unwrap_or_else(|| Verdict::new(&device, None, &[]));
+    let verdicts = bundles
+        .iter()
+        .map(|bundle| Verdict::new(&device, None, &bundle.headers()));
+    let verdict = verdicts
+        .min_by_key(|verdict| verdict.selected().is_some())
+        .unwrap_or_else(|| Verdict::new(&device, None, &[]));
     arguments.style.print(&verdict)?;
     Ok(super::exit_code(verdict.selected().is_some()))
 }
@@ -68,22 +78,47 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
 type Object<'a> = (Option<&'a str>, &'a [u8]);
 
 /// Unpacks one bundle at a time. A bare object counts as a bundle of one.
-fn each_bundle(file: &[u8], mut visit: impl FnMut(Option<u16>, &[Object]) -> Result<()>) -> Result<()> {
-    let bundles = match (bundle::is_bundle(file), executable::bundle_section(file), Header::parse(file)) {
+fn each_bundle(
+    file: &[u8],
+    mut visit: impl FnMut(Option<u16>, &[Object]) -> Result<()>,
+) -> Result<()> {
+    let bundles = match (
+        bundle::is_bundle(file),
+        executable::bundle_section(file),
+        Header::parse(file),
+    ) {
         (true, ..) => file,
         (_, Some(section), _) => section,
         (.., Err(code_object::Error::Unrecognised)) if file.starts_with(b"\x7fELF") => {
-            bail!("it carries no GPU code, or is cut short: no section {} can be read", bundle::SECTION)
+            bail!(
+                "it carries no GPU code, or is cut short: no section {} can be read",
+                bundle::SECTION
+            )
         }
-        (.., Err(code_object::Error::Unrecognised)) => bail!("it is no executable, offload bundle, code object or PTX"),
-        (.., header) => return header.map_err(Into::into).and_then(|_| visit(None, &[(None, file)])),
+        (.., Err(code_object::Error::Unrecognised)) => {
+            bail!("it is no executable, offload bundle, code object or PTX")
+        }
+        (.., header) => {
+            return header
+                .map_err(Into::into)
+                .and_then(|_| visit(None, &[(None, file)]));
+        }
     };
     let mut unpacked = 0;
     for bundle in Bundle::parse_all(bundles) {
         let bundle = bundle?;
         unpacked += bundle.unpacked_bytes();
-        ensure!(unpacked <= MAX_UNPACKED_BYTES, "its bundles unpack to more than the limit of 4 GiB");
-        visit(bundle.compression, &bundle.entries().map(|(id, bytes)| (Some(id), bytes)).collect::<Vec<_>>())?;
+        ensure!(
+            unpacked <= MAX_UNPACKED_BYTES,
+            "its bundles unpack to more than the limit of 4 GiB"
+        );
+        visit(
+            bundle.compression,
+            &bundle
+                .entries()
+                .map(|(id, bytes)| (Some(id), bytes))
+                .collect::<Vec<_>>(),
+        )?;
     }
     Ok(())
 }
@@ -112,10 +147,17 @@ fn extract(file: &[u8], bundle_count: usize, folder: &Path) -> Result<()> {
     each_bundle(file, |_, objects| {
         number += 1;
         for (position, (_, bytes)) in objects.iter().enumerate() {
-            let prefix = if bundle_count > 1 { format!("{number}-") } else { String::new() };
-            let own_name = Header::parse(bytes).ok().map(|header| format!("{prefix}{}", header.file_name()));
-            let name =
-                own_name.filter(|name| names.insert(name.clone())).unwrap_or(format!("{prefix}entry{position}.bin"));
+            let prefix = if bundle_count > 1 {
+                format!("{number}-")
+            } else {
+                String::new()
+            };
+            let own_name = Header::parse(bytes)
+                .ok()
+                .map(|header| format!("{prefix}{}", header.file_name()));
+            let name = own_name
+                .filter(|name| names.insert(name.clone()))
+                .unwrap_or(format!("{prefix}entry{position}.bin"));
             files::replace(&folder.join(&name), bytes)?;
             note(format_args!("wrote {}", folder.join(name).display()));
         }

@@ -13,17 +13,39 @@ use crate::output::{join, note};
 
 /// The manifests are not named Cargo.toml, or `cargo package` would leave their folders out.
 const TEMPLATES: [(&str, &str); 7] = [
-    ("Cargo.toml", include_str!("../../../templates/workspace.toml")),
-    ("targets.toml", include_str!("../../../templates/targets.toml")),
-    ("gpu/Cargo.toml", include_str!("../../../templates/gpu.toml")),
+    (
+        "Cargo.toml",
+        include_str!("../../../templates/workspace.toml"),
+    ),
+    (
+        "targets.toml",
+        include_str!("../../../templates/targets.toml"),
+    ),
+    (
+        "gpu/Cargo.toml",
+        include_str!("../../../templates/gpu.toml"),
+    ),
     ("gpu/src/lib.rs", include_str!("../../../templates/gpu.rs")),
-    ("cpu/Cargo.toml", include_str!("../../../templates/cpu.toml")),
+    (
+        "cpu/Cargo.toml",
+        include_str!("../../../templates/cpu.toml"),
+    ),
     ("cpu/src/main.rs", include_str!("../../../templates/cpu.rs")),
     (".gitignore", "/target\n/dist\n"),
 ];
 /// Cargo or rustc would refuse these, or mistake them for something else.
-const RESERVED: [&str; 10] =
-    ["alloc", "build", "core", "crate", "deps", "examples", "incremental", "self", "std", "super"];
+const RESERVED: [&str; 10] = [
+    "alloc",
+    "build",
+    "core",
+    "crate",
+    "deps",
+    "examples",
+    "incremental",
+    "self",
+    "std",
+    "super",
+];
 
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
@@ -39,11 +61,16 @@ pub fn run(Arguments { folder, fatbin }: Arguments) -> Result<ExitCode> {
     let is_empty = fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| {
         entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git"))
     });
-    ensure!(is_empty, "{} exists and is not an empty folder: choose a new one", folder.display());
+    ensure!(
+        is_empty,
+        "{} exists and is not an empty folder: choose a new one",
+        folder.display()
+    );
     let name = program_name(&folder)?;
     let source = fatbin.map_or_else(Source::of_this_tool, |source| Ok(Source::parse(&source)))?;
-    let families =
-        AMD.chunk_by(|a, b| a.name.get(..4) == b.name.get(..4) && a.name.len().min(8) == b.name.len().min(8));
+    let families = AMD.chunk_by(|a, b| {
+        a.name.get(..4) == b.name.get(..4) && a.name.len().min(8) == b.name.len().min(8)
+    });
     let rows = families
         .flat_map(|family| family.chunks(6))
         .map(|row| join(row.iter().map(|amd| format!("\"{}\",", amd.name)), " "));
@@ -55,18 +82,32 @@ pub fn run(Arguments { folder, fatbin }: Arguments) -> Result<ExitCode> {
         ("@FATBIN@", source.dependencies()?),
     ];
     for (file, template) in TEMPLATES {
-        let text =
-            values.iter().fold(template.to_owned(), |text, (placeholder, value)| text.replace(placeholder, value));
+        let text = values
+            .iter()
+            .fold(template.to_owned(), |text, (placeholder, value)| {
+                text.replace(placeholder, value)
+            });
         files::replace(&folder.join(file), text.as_bytes())?;
     }
-    note(format_args!("created {}: there, run `cargo fatbin dist`, then `dist/{name}`", folder.display()));
+    note(format_args!(
+        "created {}: there, run `cargo fatbin dist`, then `dist/{name}`",
+        folder.display()
+    ));
     Ok(ExitCode::SUCCESS)
 }
 
 fn program_name(folder: &Path) -> Result<String> {
     let folder = std::path::absolute(folder)?;
-    let text = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let name = join(text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()), "-");
+    let text = folder
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .to_lowercase();
+    let name = join(
+        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty()),
+        "-",
+    );
     let is_taken = RESERVED.contains(&name.as_str()) || LIBRARIES.contains(&name.as_str());
     if is_taken || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
         bail!(

@@ -28,7 +28,9 @@ impl<'a> Image<'a> {
         }
         let mut segments = Vec::new();
         for segment in headers {
-            let contents = segment.data(LE, bytes).map_err(|()| corrupt("a segment lies outside the file"))?;
+            let contents = segment
+                .data(LE, bytes)
+                .map_err(|()| corrupt("a segment lies outside the file"))?;
             let (address, size) = (segment.p_vaddr(LE), segment.p_memsz(LE));
             if segment.p_type(LE) == elf::PT_LOAD {
                 if size < contents.len() as u64 || address.saturating_add(size) > MAX_IMAGE_BYTES {
@@ -41,13 +43,17 @@ impl<'a> Image<'a> {
     }
 
     pub fn at(&self, address: u64, size: u64) -> Option<&'a [u8]> {
-        self.segments
-            .iter()
-            .find_map(|&(start, _, contents)| contents.read_bytes_at(address.checked_sub(start)?, size).ok())
+        self.segments.iter().find_map(|&(start, _, contents)| {
+            contents
+                .read_bytes_at(address.checked_sub(start)?, size)
+                .ok()
+        })
     }
 
     fn holds(&self, address: u64, size: u64) -> bool {
-        self.segments.iter().any(|&(start, len, _)| start <= address && address.saturating_add(size) <= start + len)
+        self.segments
+            .iter()
+            .any(|&(start, len, _)| start <= address && address.saturating_add(size) <= start + len)
     }
 }
 
@@ -65,15 +71,23 @@ impl<'a> Symbols<'a> {
         if sections.len() > MAX_SECTIONS {
             return Err(corrupt("too many sections"));
         }
-        let table = sections.symbols(LE, bytes, elf::SHT_DYNSYM).map_err(corrupt)?;
+        let table = sections
+            .symbols(LE, bytes, elf::SHT_DYNSYM)
+            .map_err(corrupt)?;
         for section in sections.iter() {
             section.data(LE, bytes).map_err(corrupt)?;
             sections.section_name(LE, section).map_err(corrupt)?;
-            sections.section(section.link(LE)).map(drop).or_else(|error| match section.sh_link(LE) {
-                0 => Ok(()),
-                _ => Err(corrupt(error)),
-            })?;
-            let relocations = section.rela(LE, bytes).map_err(corrupt)?.filter(|(_, link)| *link == table.section());
+            sections
+                .section(section.link(LE))
+                .map(drop)
+                .or_else(|error| match section.sh_link(LE) {
+                    0 => Ok(()),
+                    _ => Err(corrupt(error)),
+                })?;
+            let relocations = section
+                .rela(LE, bytes)
+                .map_err(corrupt)?
+                .filter(|(_, link)| *link == table.section());
             let is_inside = |rela: &elf::Rela64<LE>| {
                 image.holds(rela.r_offset(LE), 4) && (rela.r_sym(LE, false) as usize) < table.len()
             };
@@ -81,17 +95,27 @@ impl<'a> Symbols<'a> {
                 return Err(corrupt("a relocation points outside the object"));
             }
         }
-        let strings =
-            sections.section(table.string_section()).and_then(|section| section.data(LE, bytes)).map_err(corrupt)?;
-        let mut symbols = Self { defined: BTreeMap::new(), undefined: Vec::new() };
+        let strings = sections
+            .section(table.string_section())
+            .and_then(|section| section.data(LE, bytes))
+            .map_err(corrupt)?;
+        let mut symbols = Self {
+            defined: BTreeMap::new(),
+            undefined: Vec::new(),
+        };
         for symbol in table.iter().skip(1) {
             let start = u64::from(symbol.st_name(LE));
-            let name = strings.read_bytes_at_until(start..(start + MAX_NAME_BYTES).min(strings.len() as u64), 0);
-            let name =
-                name.ok().and_then(|name| str::from_utf8(name).ok()).ok_or_else(|| corrupt("a symbol has no name"))?;
+            let name = strings
+                .read_bytes_at_until(start..(start + MAX_NAME_BYTES).min(strings.len() as u64), 0);
+            let name = name
+                .ok()
+                .and_then(|name| str::from_utf8(name).ok())
+                .ok_or_else(|| corrupt("a symbol has no name"))?;
             let (address, size) = (symbol.st_value(LE), symbol.st_size(LE));
             if symbol.is_undefined(LE) {
-                symbols.undefined.extend((symbols.undefined.len() < 100).then(|| name.to_owned()));
+                symbols
+                    .undefined
+                    .extend((symbols.undefined.len() < 100).then(|| name.to_owned()));
             } else if symbol.st_shndx(LE) == elf::SHN_ABS || image.holds(address, size) {
                 symbols.defined.insert(name, (address, size));
             } else {

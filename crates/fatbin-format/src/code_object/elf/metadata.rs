@@ -11,14 +11,28 @@ use crate::code_object::{Argument, Error, Kernel, corrupt};
 const NT_AMDGPU_METADATA: u32 = 32;
 const DESCRIPTOR_BYTES: usize = 64;
 
-pub fn kernels(elf: &Elf, bytes: &[u8], symbols: &Symbols, image: &Image) -> Result<Vec<Kernel>, Error> {
+pub fn kernels(
+    elf: &Elf,
+    bytes: &[u8],
+    symbols: &Symbols,
+    image: &Image,
+) -> Result<Vec<Kernel>, Error> {
     let metadata: Metadata = rmp_serde::from_slice(note(elf, bytes)?).map_err(corrupt)?;
-    metadata.kernels.into_iter().map(|kernel| kernel.check(symbols, image)).collect()
+    metadata
+        .kernels
+        .into_iter()
+        .map(|kernel| kernel.check(symbols, image))
+        .collect()
 }
 
 fn note<'a>(elf: &Elf, bytes: &'a [u8]) -> Result<&'a [u8], Error> {
     for segment in elf.program_headers(LE, bytes).map_err(corrupt)? {
-        for note in segment.notes(LE, bytes).map_err(corrupt)?.into_iter().flatten() {
+        for note in segment
+            .notes(LE, bytes)
+            .map_err(corrupt)?
+            .into_iter()
+            .flatten()
+        {
             let note = note.map_err(corrupt)?;
             if note.name() == b"AMDGPU" && note.n_type(LE) == NT_AMDGPU_METADATA {
                 return Ok(note.desc());
@@ -77,15 +91,28 @@ impl KernelMetadata {
             .defined
             .get(self.descriptor.as_str())
             .and_then(|&(address, _)| Some((address, image.at(address, DESCRIPTOR_BYTES as u64)?)));
-        let (address, descriptor) = descriptor.ok_or_else(|| broken("has no descriptor (its .kd symbol)"))?;
-        let code_offset = descriptor[16..].first_chunk().map_or(0, |offset| i64::from_le_bytes(*offset));
-        if image.at(address.wrapping_add_signed(code_offset), 4).is_none() {
+        let (address, descriptor) =
+            descriptor.ok_or_else(|| broken("has no descriptor (its .kd symbol)"))?;
+        let code_offset = descriptor[16..]
+            .first_chunk()
+            .map_or(0, |offset| i64::from_le_bytes(*offset));
+        if image
+            .at(address.wrapping_add_signed(code_offset), 4)
+            .is_none()
+        {
             return Err(broken("has no code"));
         }
-        if self.arguments.iter().any(|argument| argument.offset.saturating_add(argument.size) > self.argument_bytes) {
+        if self
+            .arguments
+            .iter()
+            .any(|argument| argument.offset.saturating_add(argument.size) > self.argument_bytes)
+        {
             return Err(broken("has an argument outside its argument block"));
         }
-        let explicit = self.arguments.iter().filter(|argument| !argument.kind.starts_with("hidden_"));
+        let explicit = self
+            .arguments
+            .iter()
+            .filter(|argument| !argument.kind.starts_with("hidden_"));
         Ok(Kernel {
             arguments: explicit
                 .map(|argument| Argument {
@@ -94,7 +121,10 @@ impl KernelMetadata {
                     is_pointer: argument.kind == "global_buffer",
                 })
                 .collect(),
-            uses_host_call: self.arguments.iter().any(|argument| argument.kind == "hidden_hostcall_buffer"),
+            uses_host_call: self
+                .arguments
+                .iter()
+                .any(|argument| argument.kind == "hidden_hostcall_buffer"),
             name: self.name,
             wave_size: self.wave_size,
             max_block_threads: self.max_block_threads,

@@ -28,15 +28,23 @@ pub fn header(bytes: &[u8]) -> Result<Header, Error> {
     };
     let flags = elf.e_flags(LE);
     let mach = flags as u8;
-    let processor = AMD.iter().find(|processor| processor.mach == mach).ok_or(Error::UnknownProcessor(mach))?;
+    let processor = AMD
+        .iter()
+        .find(|processor| processor.mach == mach)
+        .ok_or(Error::UnknownProcessor(mach))?;
     // Two bits each: unsupported, any, off, on.
     let setting = |shift: u32| (flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
     let target = TargetId::bare(processor.name).ok_or(Error::UnknownProcessor(mach))?;
-    let target = target.with_feature(Feature::Xnack, setting(8)).with_feature(Feature::Sramecc, setting(10));
+    let target = target
+        .with_feature(Feature::Xnack, setting(8))
+        .with_feature(Feature::Sramecc, setting(10));
     if target.is_generic() && (version < 6 || flags >> 24 == 0) {
         return Err(corrupt("a generic target without a generic version"));
     }
-    Ok(Header { target, format: Format::CodeObject(version) })
+    Ok(Header {
+        target,
+        format: Format::CodeObject(version),
+    })
 }
 
 pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
@@ -47,8 +55,16 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
     let signatures = (symbols.defined.iter())
         .filter_map(|(name, &(address, size))| {
             let text = image.at(address, size.min(MAX_NAME_BYTES))?;
-            Some((name.strip_prefix(Signature::PREFIX)?.to_owned(), Signature::parse(text)?))
+            Some((
+                name.strip_prefix(Signature::PREFIX)?.to_owned(),
+                Signature::parse(text)?,
+            ))
         })
         .collect();
-    Ok(CodeObject { header, kernels, signatures, undefined_symbols: symbols.undefined })
+    Ok(CodeObject {
+        header,
+        kernels,
+        signatures,
+        undefined_symbols: symbols.undefined,
+    })
 }

@@ -11,14 +11,22 @@ pub fn with_unbounded_stack(mut calls: Calls) -> Calls {
     let mut callers: HashMap<&str, Vec<&str>> = HashMap::new();
     for (caller, callees) in &mut calls {
         callees.retain(|callee| defined.contains(callee) || callee.starts_with('%'));
-        callees.iter().for_each(|callee| callers.entry(callee).or_default().push(caller));
+        callees
+            .iter()
+            .for_each(|callee| callers.entry(callee).or_default().push(caller));
     }
-    let mut bounded: Vec<&str> =
-        calls.iter().filter(|(_, callees)| callees.is_empty()).map(|(name, _)| *name).collect();
+    let mut bounded: Vec<&str> = calls
+        .iter()
+        .filter(|(_, callees)| callees.is_empty())
+        .map(|(name, _)| *name)
+        .collect();
     while let Some(function) = bounded.pop() {
         calls.remove(function);
         for caller in callers.remove(function).unwrap_or_default() {
-            if calls.get_mut(caller).is_some_and(|callees| callees.remove(function) && callees.is_empty()) {
+            if calls
+                .get_mut(caller)
+                .is_some_and(|callees| callees.remove(function) && callees.is_empty())
+            {
                 bounded.push(caller);
             }
         }

@@ -12,12 +12,20 @@ use super::{Argument, CodeObject, Error, Format, Header, Kernel, corrupt};
 use crate::{Signature, TargetId, Vendor};
 
 pub fn header(bytes: &[u8]) -> Result<Header, Error> {
-    let [".version", version, ".target", target] = words(bytes).take(4).collect::<Vec<_>>()[..] else {
+    let [".version", version, ".target", target] = words(bytes).take(4).collect::<Vec<_>>()[..]
+    else {
         return Err(Error::Unrecognised);
     };
     let target = TargetId::bare(target).filter(|target| target.vendor() == Vendor::Nvidia);
     let target = target.ok_or_else(|| corrupt("its .target is no SM"))?;
-    Ok(Header { target, format: Format::Ptx(version.parse().map_err(|_| corrupt("its .version is no version"))?) })
+    Ok(Header {
+        target,
+        format: Format::Ptx(
+            version
+                .parse()
+                .map_err(|_| corrupt("its .version is no version"))?,
+        ),
+    })
 }
 
 pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
@@ -26,8 +34,12 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
     if text.contains(&0) {
         return Err(corrupt("a zero byte in the text"));
     }
-    let mut object =
-        CodeObject { header, kernels: Vec::new(), signatures: Default::default(), undefined_symbols: Vec::new() };
+    let mut object = CodeObject {
+        header,
+        kernels: Vec::new(),
+        signatures: Default::default(),
+        undefined_symbols: Vec::new(),
+    };
     let mut words = words(text);
     let mut calls = Calls::default();
     while let Some(word) = words.next() {
@@ -45,13 +57,20 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
             ".extern" => {
                 // The launch supplies shared memory.
                 let is_shared = next(&mut words)? == ".shared";
-                object.undefined_symbols.extend(declared_name(&mut words)?.0.filter(|_| !is_shared).map(str::to_owned));
+                object.undefined_symbols.extend(
+                    declared_name(&mut words)?
+                        .0
+                        .filter(|_| !is_shared)
+                        .map(str::to_owned),
+                );
             }
             "{" => drop(body(&mut words)?),
             "}" => return Err(corrupt("a stray }")),
             _ => {
                 if let Some(kernel) = word.strip_prefix(Signature::PREFIX) {
-                    object.signatures.extend(signature(&mut words).map(|signature| (kernel.to_owned(), signature)));
+                    object.signatures.extend(
+                        signature(&mut words).map(|signature| (kernel.to_owned(), signature)),
+                    );
                 }
             }
         }
@@ -64,7 +83,9 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
 }
 
 fn next<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<&'a str, Error> {
-    words.next().ok_or_else(|| corrupt("it ends in the middle of a declaration"))
+    words
+        .next()
+        .ok_or_else(|| corrupt("it ends in the middle of a declaration"))
 }
 
 /// After `{`: skips to its `}`, and gives what is called in between.
@@ -83,14 +104,24 @@ fn body<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<HashSet<&'a str
 
 /// After a kernel's name: `(.param .u64 .ptr .align 1 a, .param .align 8 .b8 b[24]) directives {`.
 fn entry<'a>(name: &str, words: &mut impl Iterator<Item = &'a str>) -> Result<Kernel, Error> {
-    let mut kernel = Kernel { name: name.to_owned(), wave_size: 32, max_block_threads: 1024, ..Kernel::default() };
+    let mut kernel = Kernel {
+        name: name.to_owned(),
+        wave_size: 32,
+        max_block_threads: 1024,
+        ..Kernel::default()
+    };
     let mut declaration = Vec::new();
     loop {
         match next(words)? {
             "{" => return Ok(kernel),
             "," | ")" if declaration.first() == Some(&".param") => {
-                let start = kernel.arguments.last().map_or(0, |last| last.offset + last.size);
-                kernel.arguments.push(parameter(&declaration, start).ok_or_else(|| corrupt("a malformed .param"))?);
+                let start = kernel
+                    .arguments
+                    .last()
+                    .map_or(0, |last| last.offset + last.size);
+                kernel.arguments.push(
+                    parameter(&declaration, start).ok_or_else(|| corrupt("a malformed .param"))?,
+                );
                 declaration.clear();
             }
             "(" => {}
@@ -101,26 +132,47 @@ fn entry<'a>(name: &str, words: &mut impl Iterator<Item = &'a str>) -> Result<Ke
 }
 
 fn parameter(words: &[&str], start: u32) -> Option<Argument> {
-    let number_after = |marker| words.iter().skip_while(|word| **word != marker).nth(1).map(|word| word.parse::<u32>());
-    let bits: u32 =
-        words.iter().find_map(|word| word.strip_prefix('.')?.strip_prefix(['b', 'u', 's', 'f'])?.parse().ok())?;
+    let number_after = |marker| {
+        words
+            .iter()
+            .skip_while(|word| **word != marker)
+            .nth(1)
+            .map(|word| word.parse::<u32>())
+    };
+    let bits: u32 = words.iter().find_map(|word| {
+        word.strip_prefix('.')?
+            .strip_prefix(['b', 'u', 's', 'f'])?
+            .parse()
+            .ok()
+    })?;
     let is_pointer = words.iter().any(|word| word.starts_with(".ptr"));
     // After `.ptr`, the alignment is that of what it points at.
-    let align = number_after(".align").filter(|_| !is_pointer).unwrap_or(Ok(bits / 8)).ok()?;
+    let align = number_after(".align")
+        .filter(|_| !is_pointer)
+        .unwrap_or(Ok(bits / 8))
+        .ok()?;
     let size = (bits / 8).checked_mul(number_after("[").unwrap_or(Ok(1)).ok()?)?;
     let offset = start.checked_next_multiple_of(align)?;
-    offset.checked_add(size).map(|_| Argument { offset, size, is_pointer })
+    offset.checked_add(size).map(|_| Argument {
+        offset,
+        size,
+        is_pointer,
+    })
 }
 
 /// The first name outside parentheses, and the `;` or `{` that ends the statement.
-fn declared_name<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<(Option<&'a str>, &'a str), Error> {
+fn declared_name<'a>(
+    words: &mut impl Iterator<Item = &'a str>,
+) -> Result<(Option<&'a str>, &'a str), Error> {
     let (mut name, mut in_parentheses) = (None, false);
     loop {
         match next(words)? {
             end @ (";" | "{") => return Ok((name, end)),
             "(" => in_parentheses = true,
             ")" => in_parentheses = false,
-            word if !in_parentheses && word.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c)) => {
+            word if !in_parentheses
+                && word.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c)) =>
+            {
                 name = name.or(Some(word))
             }
             _ => {}
@@ -130,6 +182,12 @@ fn declared_name<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<(Optio
 
 /// After the name: `[42] = {54, 51, ...};`.
 fn signature<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Signature> {
-    let values = words.take_while(|word| *word != ";").skip_while(|word| *word != "{");
-    Signature::parse(&values.filter_map(|word| word.parse().ok()).collect::<Vec<u8>>())
+    let values = words
+        .take_while(|word| *word != ";")
+        .skip_while(|word| *word != "{");
+    Signature::parse(
+        &values
+            .filter_map(|word| word.parse().ok())
+            .collect::<Vec<u8>>(),
+    )
 }

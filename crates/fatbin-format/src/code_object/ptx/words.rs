@@ -21,9 +21,12 @@ impl<'a> Iterator for Tokens<'a> {
                 [b'/', b'*', ..] => (through(b"*/", 2), true),
                 [b'"', ..] => (through(b"\"", 1), false),
                 [first, ..] if is_punctuation(first) => (1, false),
-                _ => {
-                    (rest.iter().take_while(|byte| !byte.is_ascii_whitespace() && !is_punctuation(byte)).count(), false)
-                }
+                _ => (
+                    rest.iter()
+                        .take_while(|byte| !byte.is_ascii_whitespace() && !is_punctuation(byte))
+                        .count(),
+                    false,
+                ),
             };
             self.0 = &rest[len..];
             if !is_comment {
