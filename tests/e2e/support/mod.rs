@@ -151,6 +151,25 @@ impl Run for Command {
     }
 }
 
+/// Whether a thread of the program panicked. A kernel's panic that the program reports is an error
+/// like any other.
+fn shows_a_panic(stderr: &str) -> bool {
+    stderr
+        .lines()
+        .any(|line| line.starts_with("thread '") && line.contains(" panicked at "))
+}
+
+#[test]
+fn a_panic_of_a_program_that_this_rust_built_is_seen() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path().join("main.rs"), "fn main() { panic!() }");
+    let mut rustc = command("rustc");
+    rustc.arg("main.rs").current_dir(&folder).run().succeeds();
+    let ran = command(folder.path().join("main")).run();
+    assert!(shows_a_panic(&ran.stderr), "{ran:?}");
+    assert!(!shows_a_panic("error: kernel `k` panicked at a.rs:1:1"));
+}
+
 impl Ran {
     #[track_caller]
     fn check(self, holds: bool, what: &str) -> Self {
@@ -164,7 +183,7 @@ impl Ran {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        let holds = self.code == Some(code) && !self.stderr.contains("' panicked at");
+        let holds = self.code == Some(code) && !shows_a_panic(&self.stderr);
         self.check(holds, &format!("exit code {code} and no panic"))
     }
 
