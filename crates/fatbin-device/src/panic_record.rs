@@ -33,21 +33,31 @@ impl PanicRecord {
     }
 }
 
-#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
 impl PanicRecord {
     /// Records the first panic and ends the thread. A trap would take the driver's context with it.
     ///
     /// The message is left alone: to touch it would pull `core::fmt` into every kernel.
     ///
     /// # Safety
-    /// `record` is valid, and only this function writes to it while kernels run.
+    /// As for [`Self::note`].
+    #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
     #[inline(always)]
     pub unsafe fn report(record: *mut Self, info: &core::panic::PanicInfo<'_>) -> ! {
+        let location = info.location().unwrap_or(Location::caller());
+        // SAFETY: `note` asks what this function does.
+        unsafe { Self::note(record, location, crate::backend::shared_bytes()) };
+        crate::backend::exit_thread()
+    }
+
+    /// Keeps the location if it is the first.
+    ///
+    /// # Safety
+    /// `record` is valid, only this function writes to it while kernels run, and `location` is never freed.
+    #[inline(always)]
+    pub unsafe fn note(record: *mut Self, location: &Location<'_>, badge: u32) {
         use core::sync::atomic::Ordering::Relaxed;
 
-        let location = core::ptr::from_ref(info.location().unwrap_or(Location::caller()))
-            .cast_mut()
-            .cast();
+        let location = core::ptr::from_ref(location).cast_mut().cast();
         // SAFETY: the exchange lets one thread through to the plain field.
         unsafe {
             if (*record)
@@ -55,10 +65,9 @@ impl PanicRecord {
                 .compare_exchange(core::ptr::null_mut(), location, Relaxed, Relaxed)
                 .is_ok()
             {
-                (*record).badge = crate::backend::shared_bytes();
+                (*record).badge = badge;
             }
         }
-        crate::backend::exit_thread()
     }
 
     /// Copies the location to where the host can read it.

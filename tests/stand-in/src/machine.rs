@@ -18,8 +18,6 @@ pub enum Vendor {
 }
 
 pub type Outcome<T = ()> = Result<T, i32>;
-/// A file, a line and a column.
-pub type Site = (String, u32, u32);
 pub type Work = Box<dyn FnOnce(&mut Machine) -> Outcome + Send>;
 
 pub const INVALID_VALUE: i32 = 1;
@@ -44,8 +42,6 @@ pub struct Machine {
     /// The module and the name behind each function handle.
     pub functions: Vec<(usize, String)>,
     pub contexts: isize,
-    /// By module.
-    pub panic_sites: BTreeMap<usize, Site>,
     ticks: usize,
 }
 
@@ -141,7 +137,7 @@ impl Machine {
         let init_error = config["init_error"]
             .as_i64()
             .map_or(if gpus.is_empty() { 100 } else { 0 }, |code| code as i32);
-        let (things, functions, panic_sites) = Default::default();
+        let (things, functions) = Default::default();
         Self {
             vendor,
             version,
@@ -150,7 +146,6 @@ impl Machine {
             things,
             functions,
             contexts: 0,
-            panic_sites,
             ticks: 0,
         }
     }

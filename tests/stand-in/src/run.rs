@@ -1,12 +1,14 @@
 //! Checks a launch against the code's own metadata, and runs it.
 
 use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe};
+use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
-use fatbin_device::__private::{Geometry, kernels};
+use fatbin_device::__private::{Geometry, PanicRecord, kernels};
 
-use crate::machine::{Machine, Outcome, Site, Thing, Vendor, require};
+use crate::machine::{Machine, Outcome, Thing, Vendor, require};
+
+type Site = &'static Location<'static>;
 
 pub struct Launch {
     pub blocks: [u32; 3],
@@ -42,10 +44,7 @@ pub unsafe fn launch(
     )?;
     if name == "fatbin_describe_panic" {
         return machine.enqueue(stream, move |machine, _| {
-            let (file, line, column) = machine.panic_sites[&module].clone();
-            let record = machine.panic_record(module);
-            (record.line, record.column) = (line, column);
-            record.file[..file.len()].copy_from_slice(file.as_bytes());
+            machine.panic_record(module).describe();
             Ok(())
         });
     }
@@ -88,9 +87,7 @@ pub unsafe fn launch(
         let all = 0..blocks.iter().map(|&count| count as usize).product();
         let site = panic_site(|| unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), all) });
         if let Some(site) = site {
-            machine.panic_sites.insert(module, site);
-            let record = machine.panic_record(module);
-            (*record.location.get_mut(), record.badge) = (std::ptr::dangling_mut(), shared_bytes);
+            unsafe { PanicRecord::note(machine.panic_record(module), site, shared_bytes) };
         }
         Ok(())
     })
@@ -102,10 +99,7 @@ fn panic_site(run: impl FnOnce()) -> Option<Site> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         panic::set_hook(Box::new(|info| {
-            SITE.set(
-                info.location()
-                    .map(|at| (at.file().into(), at.line(), at.column())),
-            )
+            SITE.set(info.location().map(|at| &*Box::leak(Box::new(*at))))
         }));
     });
     panic::catch_unwind(AssertUnwindSafe(run))
