@@ -99,7 +99,9 @@ fn panic_site(run: impl FnOnce()) -> Option<Site> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         panic::set_hook(Box::new(|info| {
-            SITE.set(info.location().map(|at| &*Box::leak(Box::new(*at))))
+            // The name of a panic's file is in static memory.
+            let keep = |at: &Location| unsafe { &*Box::into_raw(Box::new(*at)).cast() };
+            SITE.set(info.location().map(keep))
         }));
     });
     panic::catch_unwind(AssertUnwindSafe(run))
