@@ -1,11 +1,10 @@
-//! The library's entry point, and the options that every build takes.
+//! The library's entry point.
 
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::config::Selection;
+use crate::options::Options;
 use crate::project::Project;
 use crate::{Error, device, host, verbs};
 
@@ -13,33 +12,6 @@ use crate::{Error, device, host, verbs};
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder(Options);
-
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct Options {
-    #[command(flatten)]
-    pub selection: Selection,
-    /// Cargo features of the host or of the kernel crate
-    #[arg(long, short = 'F', value_name = "LIST")]
-    pub features: Vec<String>,
-    /// Turn on all features of the host
-    #[arg(long)]
-    pub all_features: bool,
-    /// Leave the host's default features off
-    #[arg(long)]
-    pub no_default_features: bool,
-    /// Fail rather than change Cargo.lock
-    #[arg(long)]
-    pub locked: bool,
-    /// Use no network
-    #[arg(long)]
-    pub offline: bool,
-    /// How many compilers run at once [default: one per core]
-    #[arg(long, short, value_name = "N")]
-    pub jobs: Option<NonZeroUsize>,
-    /// Compile `core` and every dependency anew for each processor; slow, and for ruling out that sharing
-    #[arg(long)]
-    pub isolate: bool,
-}
 
 impl Builder {
     /// With the defaults of `cargo fatbin dist`.
@@ -77,6 +49,12 @@ impl Builder {
         self
     }
 
+    /// Puts line tables in the GPU code, for profilers and debuggers.
+    pub fn line_tables(mut self, line_tables: bool) -> Self {
+        self.0.line_tables = line_tables;
+        self
+    }
+
     /// Does what `cargo fatbin dist --out` does, and gives the executable's path.
     pub fn dist(&self, out: impl AsRef<Path>) -> Result<PathBuf, Error> {
         verbs::dist::write(&self.0, Some(out.as_ref()))
@@ -101,7 +79,12 @@ impl Builder {
         let built = device::build(&project, &config.targets)?;
         Ok((
             built.bundle()?,
-            built.inputs.into_iter().chain(config.paths.file).collect(),
+            built
+                .inputs
+                .files
+                .into_iter()
+                .chain(config.paths.file)
+                .collect(),
         ))
     }
 

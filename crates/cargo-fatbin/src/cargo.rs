@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Artifact, Message};
 
-use crate::builder::Options;
+use crate::options::Options;
 use crate::toolchain::Toolchain;
 
 pub struct Cargo {

@@ -18,22 +18,38 @@
 
 #![forbid(unsafe_code)]
 
-mod builder;
-mod cargo;
-mod config;
-mod device;
+// The modules stand in layers, lowest first. Each imports only from its own layer and from earlier
+// ones, and never in a circle; `tests/layout.rs` reads the layers from here.
+
+// Helpers, which know nothing of a build.
 mod executable;
 mod files;
 mod gpus;
-mod host;
-mod manifest;
+mod inputs;
 mod output;
+mod verdict;
+
+// The options, and the plan that is made from them.
+mod cargo;
+mod config;
+mod jobs;
+mod options;
 mod project;
-mod publish;
 mod remap;
 mod toolchain;
+
+// The steps of a build.
+mod device;
+mod device_build;
+mod host;
+mod manifest;
+mod publish;
+
+// The command line.
 mod verbs;
-mod verdict;
+
+// The library's entry point.
+mod builder;
 
 pub use builder::Builder;
 pub use verbs::Command;

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use cargo_metadata::{Metadata, MetadataCommand, Package};
 
-use crate::builder::Options;
 use crate::cargo::Cargo;
 use crate::config::Config;
 use crate::files::Lock;
+use crate::jobs::Jobs;
+use crate::options::Options;
 use crate::toolchain::Toolchain;
 
 /// While one exists, no other build of the workspace runs.
@@ -17,6 +18,7 @@ pub struct Project {
     pub options: Options,
     pub toolchain: Toolchain,
     pub cargo: Cargo,
+    pub jobs: Jobs,
     pub kernels: Package,
     pub host: Package,
     /// The flags that select the host's features.
@@ -95,6 +97,7 @@ impl Project {
             manifests: manifests
                 .chain(["Cargo.toml", "Cargo.lock"].map(|name| workspace.join(name)))
                 .collect(),
+            jobs: Jobs::new(options.jobs)?,
             toolchain,
             cargo,
             kernels,

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use fatbin_format::{Vendor, Version};
+use fatbin_format::{TargetId, Vendor, Version};
 use serde::Serialize;
 use xshell::{Shell, cmd};
 
@@ -93,7 +93,16 @@ impl Toolchain {
         })
     }
 
+    /// Whether this compiler's LLVM can make code for `processor`.
     pub fn knows(&self, processor: &str) -> bool {
+        // From Rust 1.97 on rustc hides the processors before sm_70, which its LLVM still has.
+        let sm = TargetId::parse_known(processor).ok().and_then(|id| id.sm());
+        let is_hidden = sm.is_some_and(|sm| sm < 70) && self.accepts_target_cpu("sm_70");
+        is_hidden || self.accepts_target_cpu(processor)
+    }
+
+    /// Whether rustc itself takes `processor` as `-Ctarget-cpu`.
+    pub fn accepts_target_cpu(&self, processor: &str) -> bool {
         self.processors.contains(processor)
     }
 

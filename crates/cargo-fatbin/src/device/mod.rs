@@ -11,17 +11,14 @@ mod sharing;
 mod sysroot;
 mod verify;
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
-
 use anyhow::Result;
 use cache::Cache;
 use fatbin_format::bundle;
 use fatbin_format::code_object::CodeObject;
-use rayon::prelude::*;
 pub use sysroot::cache_folder;
 
 use crate::config::Target;
+use crate::inputs::Inputs;
 use crate::output::progress;
 use crate::project::Project;
 
@@ -33,8 +30,8 @@ pub struct Object {
 pub struct Built {
     /// In the order of the targets.
     pub objects: Vec<Object>,
-    /// The files whose change would change the objects.
-    pub inputs: BTreeSet<PathBuf>,
+    /// All whose change would change the objects.
+    pub inputs: Inputs,
 }
 
 impl Built {
@@ -49,45 +46,39 @@ impl Built {
 }
 
 pub fn build(project: &Project, targets: &[Target]) -> Result<Built> {
-    let jobs = project.options.jobs.map_or(0, usize::from);
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(jobs)
-        .build()?
-        .install(|| {
-            let crates = sharing::kernel_crates(project, targets)?;
-            let cache = Cache::new(project);
-            let work = || targets.par_iter().zip(&crates).with_max_len(1);
-            let cached: Vec<_> = work()
-                .map(|(target, built)| cache.get(target, built))
-                .collect();
+    let crates = sharing::kernel_crates(project, targets)?;
+    let cache = Cache::new(project);
+    let work = || targets.iter().zip(&crates);
+    let cached = project
+        .jobs
+        .map(work(), |(target, built)| cache.get(target, built));
 
-            let missing = cached.iter().filter(|object| object.is_none()).count();
-            let bar = (missing > 0).then(|| {
-                progress(
-                    format!("compiling {missing} of {} targets", targets.len()),
-                    missing,
-                )
-            });
-            let compile = |target, built| -> Result<Object> {
-                let object = compile::compile(project, target, built)?;
-                cache.put(target, built, &object)?;
-                bar.iter().for_each(|bar| bar.inc(1));
-                Ok(object)
-            };
-            let objects = work()
-                .zip(cached)
-                .map(|((target, built), cached)| cached.map_or_else(|| compile(target, built), Ok));
-            let inputs = crates
-                .iter()
-                .flat_map(|built| &built.sources)
-                .chain(&project.manifests)
-                .cloned()
-                .collect();
-            Ok(Built {
-                objects: objects.collect::<Result<_>>()?,
-                inputs,
-            })
-        })
+    let missing = cached.iter().filter(|object| object.is_none()).count();
+    let bar = (missing > 0).then(|| {
+        progress(
+            format!("compiling {missing} of {} targets", targets.len()),
+            missing,
+        )
+    });
+    let compile = |target, built| -> Result<Object> {
+        let object = compile::compile(project, target, built)?;
+        cache.put(target, built, &object)?;
+        bar.iter().for_each(|bar| bar.inc(1));
+        Ok(object)
+    };
+    let objects = project
+        .jobs
+        .map(work().zip(cached), |((target, built), cached)| {
+            cached.map_or_else(|| compile(target, built), Ok)
+        });
+    let mut inputs = Inputs::default();
+    for built in &crates {
+        inputs.add(built.inputs.clone());
+    }
+    Ok(Built {
+        objects: objects.into_iter().collect::<Result<_>>()?,
+        inputs,
+    })
 }
 
 /// The flags of everything that is compiled for a GPU.

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use fatbin_format::TargetId;
-use rayon::prelude::*;
 use xshell::{Shell, cmd};
 
 use super::{common_flags, compiled_functions};
@@ -70,11 +69,10 @@ pub fn ensure_all(
             ),
             missing.len(),
         );
-        missing
-            .into_par_iter()
-            .try_for_each(|(processor, folder)| {
-                build(toolchain, processor, folder).map(|()| bar.inc(1))
-            })?;
+        let outcomes = project.jobs.map(missing, |(processor, folder)| {
+            build(toolchain, processor, folder).map(|()| bar.inc(1))
+        });
+        outcomes.into_iter().collect::<Result<()>>()?;
     }
     Ok(sysroots)
 }

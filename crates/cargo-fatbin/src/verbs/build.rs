@@ -3,8 +3,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::builder::Options;
 use crate::device;
+use crate::options::Options;
 use crate::output::{join, print};
 use crate::project::Project;
 use crate::publish::{Output, publish};

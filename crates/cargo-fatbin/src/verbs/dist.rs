@@ -3,9 +3,9 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 
-use crate::builder::Options;
 use crate::files::sha256;
 use crate::manifest::{self, Manifest};
+use crate::options::Options;
 use crate::output::Style;
 use crate::project::Project;
 use crate::publish::{Output, publish};

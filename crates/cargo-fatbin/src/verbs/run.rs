@@ -5,7 +5,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result};
 use fatbin_format::rank::rank;
 
-use crate::builder::Options;
+use crate::options::Options;
 use crate::output::note;
 use crate::project::Project;
 use crate::{device, host};

@@ -1,0 +1,35 @@
+//! The options that every build takes.
+
+use std::num::NonZeroUsize;
+
+use crate::config::Selection;
+
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Options {
+    #[command(flatten)]
+    pub selection: Selection,
+    /// Cargo features of the host or of the kernel crate
+    #[arg(long, short = 'F', value_name = "LIST")]
+    pub features: Vec<String>,
+    /// Turn on all features of the host
+    #[arg(long)]
+    pub all_features: bool,
+    /// Leave the host's default features off
+    #[arg(long)]
+    pub no_default_features: bool,
+    /// Fail rather than change Cargo.lock
+    #[arg(long)]
+    pub locked: bool,
+    /// Use no network
+    #[arg(long)]
+    pub offline: bool,
+    /// How many compilers run at once [default: one per core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Put line tables in the GPU code, for profilers and debuggers
+    #[arg(long)]
+    pub line_tables: bool,
+    /// Has no effect; accepted so that command lines which pass it keep working
+    #[arg(long, hide = true)]
+    pub isolate: bool,
+}
