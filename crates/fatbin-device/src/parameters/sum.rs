@@ -58,14 +58,12 @@ unsafe impl Parameter for Sum<'_> {
     ) -> Self::InKernel<'thread> {
         let slot = thread.spread() % SLOTS * SLOT_STRIDE;
         // SAFETY: the storage of a `Sum` is one `SumSlots`.
-        Sum {
-            slot: unsafe { &*words.cast::<*const AtomicU64>().read().add(slot) },
-            thread,
-        }
+        let slot = unsafe { &*words.cast::<*const AtomicU64>().read().add(slot) };
+        Sum { slot, thread }
     }
 
     host_passes!(
         &'call mut dyn crate::call::Storage<Sum<'static>>,
-        |total, packed| { packed.push_buffer(total, crate::call::Access::Write) }
+        |total, packed| packed.push_buffer(total, crate::call::Access::Write)
     );
 }
