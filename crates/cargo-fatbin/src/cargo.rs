@@ -1,27 +1,72 @@
 //! Runs cargo, and shows each of the compiler's messages once however many targets repeat it.
 
 use std::collections::HashSet;
+use std::env;
+use std::ffi::OsString;
 use std::io::{BufReader, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-use cargo_metadata::{Artifact, Message};
+use cargo_metadata::{Artifact, BuildScript, Message, PackageId};
 
+use crate::environment;
 use crate::options::Options;
+use crate::settings::Settings;
 use crate::toolchain::Toolchain;
 
 pub struct Cargo {
-    pub folder: PathBuf,
+    folder: PathBuf,
     rustc: PathBuf,
     flags: Vec<&'static str>,
     jobs: Option<String>,
+    has_own_build_folder: bool,
     shown: Mutex<HashSet<String>>,
 }
 
+/// One build.
+#[derive(Default)]
+pub struct Request {
+    pub verb: &'static str,
+    pub target_folder: PathBuf,
+    /// The arguments that say where the output goes: the manifest, the profile and the target.
+    pub place: Vec<String>,
+    /// The other arguments.
+    pub arguments: Vec<String>,
+    /// These alone reach rustc, whatever the user has configured.
+    pub rustflags: Vec<String>,
+    /// Of the environment; `None` removes one.
+    pub variables: Vec<(String, Option<OsString>)>,
+    /// For a trial, whose failure is no news to the user.
+    pub is_quiet: bool,
+}
+
+impl Request {
+    pub fn set_variable(&mut self, name: &str, value: impl Into<OsString>) {
+        self.variables.push((name.into(), Some(value.into())));
+    }
+
+    pub fn remove_variable(&mut self, name: &str) {
+        self.variables.push((name.into(), None));
+    }
+}
+
+/// What cargo has built or found up to date, even if it then failed.
+#[derive(Default)]
+pub struct Report {
+    pub has_succeeded: bool,
+    pub artifacts: Vec<Artifact>,
+    pub scripts: Vec<BuildScript>,
+}
+
 impl Cargo {
-    pub fn new(folder: &Path, options: &Options, toolchain: &Toolchain) -> Self {
+    pub fn new(
+        folder: &Path,
+        options: &Options,
+        settings: &Settings,
+        toolchain: &Toolchain,
+    ) -> Self {
         let flags = [(options.locked, "--locked"), (options.offline, "--offline")];
         Self {
             folder: folder.to_owned(),
@@ -31,13 +76,15 @@ impl Cargo {
                 .filter_map(|(is_on, flag)| is_on.then_some(flag))
                 .collect(),
             jobs: options.jobs.map(|jobs| format!("--jobs={jobs}")),
+            has_own_build_folder: settings.is_set(&["build", "build-dir"]),
             shown: Mutex::default(),
         }
     }
 
     /// A plain `Command`, since the output of a build is read while it runs.
     pub fn command(&self, verb: &str) -> Command {
-        let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+        let mut command = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        environment::prepare(&mut command);
         command
             .current_dir(&self.folder)
             .env("RUSTC", &self.rustc)
@@ -59,42 +106,66 @@ impl Cargo {
         Ok(String::from_utf8(output.stdout)?)
     }
 
-    /// Builds into `target_folder` with exactly these rustc flags. `None` if cargo has reported a failure.
-    pub fn build(
-        &self,
-        command: &mut Command,
-        target_folder: &Path,
-        rustflags: &[String],
-    ) -> Result<Option<Vec<Artifact>>> {
+    pub fn build(&self, request: &Request) -> Result<Report> {
         let format = if std::io::stderr().is_terminal() {
-            "json-diagnostic-rendered-ansi"
+            "--message-format=json-diagnostic-rendered-ansi"
         } else {
-            "json"
+            "--message-format=json"
         };
+        let mut command = self.command_for(request.verb, request);
         command
-            .args(["--message-format", format, "--target-dir"])
-            .arg(target_folder)
+            .args(&request.arguments)
+            .arg(format)
             .args(&self.jobs);
-        command
-            .env("CARGO_BUILD_BUILD_DIR", target_folder)
-            .env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
+        if request.is_quiet {
+            command.stderr(Stdio::null());
+        }
         let mut child = command
             .stdout(Stdio::piped())
             .spawn()
             .context("cannot run cargo")?;
-        let mut artifacts = Vec::new();
-        for message in Message::parse_stream(BufReader::new(
-            child.stdout.take().context("cargo has no output")?,
-        )) {
+        let output = child.stdout.take().context("cargo has no output")?;
+        let mut report = Report::default();
+        for message in Message::parse_stream(BufReader::new(output)) {
             match message? {
-                Message::CompilerArtifact(artifact) => artifacts.push(artifact),
-                Message::CompilerMessage(message) => {
+                Message::CompilerArtifact(artifact) => report.artifacts.push(artifact),
+                Message::BuildScriptExecuted(script) => report.scripts.push(script),
+                Message::CompilerMessage(message) if !request.is_quiet => {
                     self.show_once(message.message.rendered.unwrap_or_default())
                 }
                 _ => {}
             }
         }
-        Ok(child.wait()?.success().then_some(artifacts))
+        report.has_succeeded = child.wait()?.success();
+        Ok(report)
+    }
+
+    /// Removes what `request` has built of `packages`.
+    pub fn clean(&self, request: &Request, packages: &[&PackageId]) -> Result<()> {
+        let mut command = self.command_for("clean", request);
+        command.arg("--quiet");
+        for package in packages {
+            command.args(["--package", &package.repr]);
+        }
+        self.read(&mut command).map(drop)
+    }
+
+    fn command_for(&self, verb: &str, request: &Request) -> Command {
+        let folder = &request.target_folder;
+        let mut command = self.command(verb);
+        command.args(&request.place).arg("--target-dir").arg(folder);
+        command.env("CARGO_ENCODED_RUSTFLAGS", request.rustflags.join("\x1f"));
+        // In this setting cargo takes braces for a template, and it has no way to escape them.
+        if self.has_own_build_folder && !folder.to_string_lossy().contains(['{', '}']) {
+            command.env("CARGO_BUILD_BUILD_DIR", folder);
+        }
+        for (name, value) in &request.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        command
     }
 
     fn show_once(&self, rendered: String) {

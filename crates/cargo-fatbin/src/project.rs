@@ -9,14 +9,18 @@ use cargo_metadata::{Metadata, MetadataCommand, Package};
 use crate::cargo::Cargo;
 use crate::config::Config;
 use crate::files::Lock;
+use crate::inputs::Inputs;
 use crate::jobs::Jobs;
 use crate::options::Options;
+use crate::settings::Settings;
 use crate::toolchain::Toolchain;
+use crate::tree::{self, Dependency, Scope};
 
 /// While one exists, no other build of the workspace runs.
 pub struct Project {
     pub options: Options,
     pub toolchain: Toolchain,
+    pub settings: Settings,
     pub cargo: Cargo,
     pub jobs: Jobs,
     pub kernels: Package,
@@ -24,12 +28,14 @@ pub struct Project {
     /// The flags that select the host's features.
     pub host_features: Vec<String>,
     /// What those turn on in the kernel crate. The GPUs must run the same code as the CPU.
-    pub kernel_features: String,
+    pub kernel_features: BTreeSet<String>,
+    /// The packages that are linked into the host, itself included.
+    pub dependencies: BTreeSet<Dependency>,
     /// Flags that keep this machine's paths out of what is built.
     pub remaps: Vec<String>,
     pub workspace: PathBuf,
     /// The manifests and the lock file.
-    pub manifests: Vec<PathBuf>,
+    pub manifests: Inputs,
     /// `fatbin` in cargo's target folder.
     pub work: PathBuf,
     _lock: Lock,
@@ -38,9 +44,12 @@ pub struct Project {
 impl Project {
     pub fn open(options: &Options) -> Result<(Config, Self)> {
         let unchecked = options.selection.read()?;
+        let settings = Settings::load(&unchecked.paths.root);
+        let jobs = Jobs::new(options.jobs, &settings)?;
         let toolchain = Toolchain::detect(&unchecked.paths.root)?;
+        ensure_one_core(&settings, &toolchain)?;
         let config = unchecked.check(Some(&toolchain))?;
-        let cargo = Cargo::new(&config.paths.root, options, &toolchain);
+        let cargo = Cargo::new(&config.paths.root, options, &settings, &toolchain);
 
         let manifest = manifest_in(&config.paths.kernels, "kernels")?;
         let metadata = cargo.read(
@@ -56,27 +65,14 @@ impl Project {
         let lock = Lock::folder(&work)?;
 
         let host_features = feature_flags(options, &host, &kernels);
-        let mut tree = cargo.command("tree");
-        tree.args([
-            "--edges=normal",
-            "--prefix=none",
-            "--color=never",
-            "--format={p}|{f}",
-            "--manifest-path",
-        ]);
-        let tree = cargo.read(
-            tree.arg(&host.manifest_path)
-                .args(["--package", &host.id.repr])
-                .args(&host_features),
-        )?;
-        let dependencies: BTreeSet<_> = tree.lines().filter_map(Dependency::parse).collect();
+        let dependencies = tree::list(&cargo, &host, &host_features, Scope::Program)?;
         let kernel_folder = kernels
             .manifest_path
             .parent()
             .map(|folder| folder.as_std_path());
         let used = dependencies
             .iter()
-            .find(|dependency| dependency.folder == kernel_folder);
+            .find(|dependency| dependency.folder.as_deref() == kernel_folder);
         let used = used.with_context(|| {
             format!(
                 "the host `{}` must depend on the kernel crate `{}`: add it to {}",
@@ -85,19 +81,23 @@ impl Project {
         })?;
 
         let workspace = metadata.workspace_root.as_std_path();
-        let by_path = dependencies
-            .iter()
-            .filter_map(|dependency| Some((dependency.folder?, dependency.name)));
-        let manifests = by_path.clone().map(|(folder, _)| folder.join("Cargo.toml"));
+        let by_path = dependencies.iter().filter_map(|dependency| {
+            Some((dependency.folder.as_deref()?, dependency.name.as_str()))
+        });
+        let mut manifests = Inputs::default();
+        manifests.add_file(workspace.join("Cargo.lock"));
+        for folder in by_path.clone().map(|(folder, _)| folder).chain([workspace]) {
+            manifests.add_file(folder.join("Cargo.toml"));
+        }
         let project = Self {
             options: options.clone(),
-            kernel_features: used.features.into(),
+            kernel_features: used.features.clone(),
             workspace: workspace.to_owned(),
-            remaps: crate::remap::flags(workspace, &work, by_path, &toolchain)?,
-            manifests: manifests
-                .chain(["Cargo.toml", "Cargo.lock"].map(|name| workspace.join(name)))
-                .collect(),
-            jobs: Jobs::new(options.jobs)?,
+            remaps: crate::remap::flags(workspace, &work, by_path, &settings, &toolchain)?,
+            manifests,
+            dependencies,
+            jobs,
+            settings,
             toolchain,
             cargo,
             kernels,
@@ -114,6 +114,17 @@ impl Project {
     pub fn scratch(&self) -> PathBuf {
         self.work.join("scratch")
     }
+}
+
+/// The GPUs have a `core` of ours, and a second one from cargo would collide with it.
+fn ensure_one_core(settings: &Settings, toolchain: &Toolchain) -> Result<()> {
+    let obeys_unstable_settings = toolchain.rustc.contains("nightly");
+    ensure!(
+        !obeys_unstable_settings || !settings.builds_std(),
+        "`[unstable] build-std` in cargo's configuration would apply to the GPU code too: \
+         set CARGO_UNSTABLE_BUILD_STD in its place, which reaches only the host"
+    );
+    Ok(())
 }
 
 fn manifest_in(folder: &Path, key: &str) -> Result<PathBuf> {
@@ -183,28 +194,4 @@ fn feature_flags(options: &Options, host: &Package, kernels: &Package) -> Vec<St
                 .map(|(_, flag)| flag.into()),
         )
         .collect()
-}
-
-/// A line of `cargo tree`, such as `name v1.0.0 (/its/folder)|one,two`.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Dependency<'a> {
-    /// Of a path dependency.
-    folder: Option<&'a Path>,
-    name: &'a str,
-    features: &'a str,
-}
-
-impl<'a> Dependency<'a> {
-    fn parse(line: &'a str) -> Option<Self> {
-        let (package, features) = line.trim_end_matches(" (*)").rsplit_once('|')?;
-        let folder = package
-            .find(" (/")
-            .and_then(|start| package[start + 2..].strip_suffix(')'))
-            .map(Path::new);
-        Some(Self {
-            folder,
-            name: package.split(' ').next()?,
-            features,
-        })
-    }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::settings::Settings;
 use crate::toolchain::Toolchain;
 
 /// rustc's flags for a workspace, fatbin's own folder in it, and the folder and name of each path dependency.
@@ -12,6 +13,7 @@ pub fn flags<'a>(
     workspace: &Path,
     work: &Path,
     crates: impl Iterator<Item = (&'a Path, &'a str)>,
+    settings: &Settings,
     toolchain: &Toolchain,
 ) -> Result<Vec<String>> {
     let cargo_home = home::cargo_home()?;
@@ -27,6 +29,11 @@ pub fn flags<'a>(
             .map(|registry| (registry.path(), "/registry"))
             .collect::<BTreeSet<_>>(),
     );
+    for source in settings.keys_of("source") {
+        // Cargo takes the path of vendored sources as it is written, with any `..` in it.
+        let vendored = settings.path(&["source", source, "directory"]);
+        prefixes.extend(vendored.map(|folder| (folder, "/registry")));
+    }
     let outside = crates.filter(|(folder, _)| !folder.starts_with(workspace));
     prefixes.extend(outside.map(|(folder, name)| (folder.to_owned(), name)));
     prefixes.push((work.to_owned(), "target"));

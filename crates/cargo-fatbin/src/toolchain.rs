@@ -1,13 +1,15 @@
 //! The Rust compiler that builds a project.
 
 use std::collections::HashSet;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use fatbin_format::{TargetId, Vendor, Version};
 use serde::Serialize;
 use xshell::{Shell, cmd};
+
+use crate::environment;
+use crate::settings::Settings;
 
 /// The first with `core::arch::amdgpu`.
 const OLDEST: Version = Version(1, 95);
@@ -35,7 +37,9 @@ impl Toolchain {
         shell.change_dir(folder);
         let named = std::env::var_os("RUSTC")
             .filter(|name| !name.is_empty())
-            .unwrap_or(OsString::from("rustc"));
+            .map(|name| environment::program(name.as_ref()))
+            .or_else(|| Settings::load(folder).program(&["build", "rustc"]))
+            .unwrap_or("rustc".into());
         let description = cmd!(shell, "{named} -vV")
             .read()
             .context("cannot run rustc: install Rust with rustup")?;
@@ -59,10 +63,10 @@ impl Toolchain {
 
         let sysroot = PathBuf::from(cmd!(shell, "{named} --print sysroot").read()?);
         let in_sysroot = sysroot.join("bin/rustc");
-        let program = if named == "rustc" && in_sysroot.exists() {
+        let program = if named == Path::new("rustc") && in_sysroot.exists() {
             in_sysroot
         } else {
-            named.into()
+            named
         };
         let mut processors = HashSet::new();
         for triple in [Vendor::Amd.triple(), Vendor::Nvidia.triple()] {
