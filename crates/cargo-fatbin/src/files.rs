@@ -11,6 +11,15 @@ pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
     format!("{:x}", Sha256::digest(bytes))
 }
 
+pub fn sha256_of_file(path: &Path) -> std::io::Result<String> {
+    let mut hasher = Sha256::new();
+    // A device or a pipe might never end.
+    if path.metadata()?.is_file() {
+        std::io::copy(&mut File::open(path)?, &mut hasher)?;
+    }
+    Ok(format!("{:x}", hasher.finalize()))
+}
+
 /// Refuses a file of more than `limit_mib` MiB, and does not read on for ever from a device.
 pub fn read_limited(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let read = || {

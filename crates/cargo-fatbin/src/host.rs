@@ -5,9 +5,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use crate::cargo::Request;
 use crate::executable::bundle_section;
-use crate::files;
+use crate::inputs::Inputs;
 use crate::project::Project;
+use crate::{files, freshness, host_flags};
 
 /// What `fatbin::embedded!` reads.
 pub const BUNDLE_VARIABLE: &str = "FATBIN_BUNDLE";
@@ -19,7 +21,8 @@ pub struct Host {
     pub bytes: Vec<u8>,
 }
 
-pub fn build(project: &Project, bundle: &[u8]) -> Result<Host> {
+/// `inputs` are what the bundle was made from.
+pub fn build(project: &Project, bundle: &[u8], inputs: &Inputs) -> Result<Host> {
     let name = program_name(project)?;
     // Named by its contents, so that cargo sees a change whatever the clock says.
     let folder = project.work.join("bundles").join(&name);
@@ -29,40 +32,33 @@ pub fn build(project: &Project, bundle: &[u8]) -> Result<Host> {
         files::replace(&bundle_path, bundle)?;
     }
 
-    // Cargo takes rustc's flags from one place only, so ours are added to whichever the user has used.
-    let config = cargo_config2::Config::load_with_cwd(&project.cargo.folder)?;
-    let configured = config.build_target_for_cli(None::<&str>)?;
-    ensure!(
-        configured.len() <= 1,
-        "cargo is configured to build for several hosts: set CARGO_BUILD_TARGET to one"
-    );
-    let triple = configured
-        .first()
-        .unwrap_or(&project.toolchain.host)
-        .clone();
-    let mut flags = project.remaps.clone();
-    flags.extend(config.rustflags(triple.as_str())?.unwrap_or_default().flags);
-
-    let mut command = project.cargo.command("build");
-    command
-        .args([
-            "--release",
-            "--package",
-            &project.host.id.repr,
-            "--bin",
-            &name,
-            "--manifest-path",
-        ])
-        .arg(&project.host.manifest_path);
-    command
-        .args(&project.host_features)
-        .env(BUNDLE_VARIABLE, &bundle_path);
-    let artifacts = project
-        .cargo
-        .build(&mut command, &project.work.join("host"), &flags)?;
-    let artifacts =
-        artifacts.with_context(|| format!("the host `{}` does not compile", project.host.name))?;
-    let path: PathBuf = artifacts
+    let triple = host_flags::triple(project)?;
+    let manifest = &project.host.manifest_path;
+    let mut request = Request {
+        verb: "build",
+        target_folder: project.work.join("host"),
+        place: vec!["--release".into(), format!("--manifest-path={manifest}")],
+        arguments: vec![
+            format!("--package={}", project.host.id),
+            format!("--bin={name}"),
+        ],
+        rustflags: project.remaps.clone(),
+        ..Request::default()
+    };
+    request
+        .arguments
+        .extend(project.host_features.iter().cloned());
+    request
+        .rustflags
+        .extend(host_flags::rustflags(project, &triple)?);
+    request.set_variable(BUNDLE_VARIABLE, &bundle_path);
+    // What the relative paths in the program's list of sources start from, as in rustc's lists.
+    request.set_variable("CARGO_BUILD_DEP_INFO_BASEDIR", &project.workspace);
+    let build = freshness::build(project, &request)?
+        .with_context(|| format!("the host `{}` does not compile", project.host.name))?;
+    inputs.ensure_unchanged()?;
+    let path: PathBuf = build
+        .artifacts
         .into_iter()
         .rev()
         .find_map(|artifact| artifact.executable)

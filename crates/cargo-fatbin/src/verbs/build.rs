@@ -24,6 +24,7 @@ pub struct Arguments {
 pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let (config, project) = Project::open(&arguments.options)?;
     let built = device::build(&project, &config.targets)?;
+    built.inputs.ensure_unchanged()?;
     let names: Vec<_> = built
         .objects
         .iter()

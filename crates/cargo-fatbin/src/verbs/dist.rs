@@ -40,7 +40,7 @@ pub fn write(options: &Options, out: Option<&Path>) -> Result<Written> {
     let (config, project) = Project::open(options)?;
     let built = device::build(&project, &config.targets)?;
     let bundle = built.bundle()?;
-    let host = host::build(&project, &bundle)?;
+    let host = host::build(&project, &bundle, &built.inputs)?;
 
     let manifest = Manifest::new(&project.toolchain, &host, &bundle, &built.objects);
     drop(project);

@@ -48,7 +48,8 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         );
     }
 
-    let host = host::build(&project, &device::build(&project, &targets)?.bundle()?)?;
+    let built = device::build(&project, &targets)?;
+    let host = host::build(&project, &built.bundle()?, &built.inputs)?;
     drop(project);
     Err(Command::new(&host.path).args(arguments.arguments).exec())
         .with_context(|| format!("cannot run {}", host.path.display()))
