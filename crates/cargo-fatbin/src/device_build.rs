@@ -5,13 +5,17 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
 
+use crate::cargo::Request;
+use crate::features::{self, Choice, Search};
+use crate::freshness::{self, Build};
 use crate::inputs::Inputs;
 use crate::project::Project;
+use crate::{device_request, units};
 
 pub struct DeviceBuild {
     /// Every crate that was compiled for the GPU, the kernel crate too, in the order of their names.
@@ -42,146 +46,117 @@ impl DeviceBuild {
         rustflags: &[String],
         emitted_extension: &str,
     ) -> Result<Self> {
-        let folder = project.work.join("device");
-        let libraries_folder = folder.join(triple);
-        let read = |artifacts: Vec<Artifact>| {
-            Self::read(project, &artifacts, &libraries_folder, emitted_extension)
+        let run_cargo = |choice: &Choice, is_quiet| {
+            let request = device_request::new(project, triple, rustflags, choice)?;
+            build_from_settled_sources(
+                project,
+                &Request {
+                    is_quiet,
+                    ..request
+                },
+            )
         };
-        if let Ok(build) = read(run_cargo(project, triple, rustflags, &folder)?) {
+        let search = Search {
+            project,
+            triple,
+            run_cargo: &run_cargo,
+        };
+        let build_and_read = || -> Result<Self> {
+            let (build, inputs) = search
+                .build()?
+                .with_context(|| explain_failure(project, triple))?;
+            Ok(Self::read(
+                project,
+                triple,
+                &build,
+                inputs,
+                emitted_extension,
+            ))
+        };
+        let build = build_and_read()?;
+        if build
+            .libraries
+            .iter()
+            .all(|library| library.emitted.exists())
+        {
             return Ok(build);
         }
         // Cargo does not notice that a file beside its own is gone.
-        fs::remove_dir_all(&libraries_folder)?;
-        read(run_cargo(project, triple, rustflags, &folder)?)
+        let folder = device_request::target_folder(project);
+        fs::remove_dir_all(&folder)
+            .with_context(|| format!("cannot remove {}", folder.display()))?;
+        build_and_read()
     }
 
     fn read(
         project: &Project,
-        artifacts: &[Artifact],
-        libraries_folder: &Path,
+        triple: &str,
+        build: &Build,
+        mut inputs: Inputs,
         emitted_extension: &str,
-    ) -> Result<Self> {
-        let mut build = Self {
-            libraries: Vec::new(),
-            macro_folders: BTreeSet::new(),
-            inputs: Inputs::default(),
-        };
-        build.inputs.files.extend(project.manifests.iter().cloned());
-        for artifact in artifacts {
-            let files = || artifact.filenames.iter().map(|file| file.as_std_path());
-            if artifact.target.is_proc_macro() {
-                build
-                    .macro_folders
-                    .extend(files().filter_map(Path::parent).map(Path::to_owned));
+    ) -> Self {
+        inputs.add(project.manifests.clone());
+        let mut libraries = Vec::new();
+        let mut macro_folders = BTreeSet::new();
+        for artifact in &build.artifacts {
+            if units::is_local(&artifact.package_id) {
+                inputs.add_file(artifact.manifest_path.clone().into());
             }
-            let is_device_metadata = |file: &&Path| {
-                file.starts_with(libraries_folder) && file.extension() == Some("rmeta".as_ref())
-            };
-            let Some(metadata) = files().find(is_device_metadata) else {
-                continue;
-            };
-            let stem = metadata
-                .file_stem()
-                .and_then(|stem| stem.to_str()?.strip_prefix("lib"))
-                .context("cargo named a library oddly")?;
-            let beside = |extension| metadata.with_file_name(stem).with_extension(extension);
-            let emitted = beside(emitted_extension);
-            fs::metadata(&emitted).with_context(|| format!("cannot find {}", emitted.display()))?;
-            let rules = fs::read_to_string(beside("d"))?;
-            let sources = sources_in(&rules).map(|source| project.workspace.join(source));
-            build.inputs.files.extend(sources);
-            build.libraries.push(Library {
-                name: artifact.target.name.clone(),
-                rlib: metadata.with_extension("rlib"),
-                emitted,
-            });
+            if artifact.target.is_proc_macro() {
+                let folders = artifact.filenames.iter().filter_map(|file| file.parent());
+                macro_folders.extend(folders.map(PathBuf::from));
+            }
+            if features::is_for(triple, artifact) {
+                libraries.extend(Library::new(artifact, emitted_extension));
+            }
         }
-        build
-            .libraries
-            .sort_by_key(|library| library.rlib.file_name().map(ToOwned::to_owned));
-        Ok(build)
+        libraries.sort_by_key(|library| library.rlib.file_name().map(ToOwned::to_owned));
+        Self {
+            libraries,
+            macro_folders,
+            inputs,
+        }
     }
 }
 
-fn run_cargo(
-    project: &Project,
-    triple: &str,
-    rustflags: &[String],
-    folder: &Path,
-) -> Result<Vec<Artifact>> {
-    let mut command = project.cargo.command("rustc");
-    command.args([
-        "--lib",
-        "--crate-type=rlib",
-        "--profile=fatbin",
-        "--target",
-        triple,
-    ]);
-    command
-        .args(["--package", &project.kernels.id.repr, "--manifest-path"])
-        .arg(&project.kernels.manifest_path);
-    command.args([
-        "--no-default-features",
-        "--features",
-        &project.kernel_features,
-    ]);
-    command.args(profile().map(|setting| format!("--config=profile.fatbin.{setting}")));
-    // These outrank the user's configuration files, which are meant for the host.
-    command.envs([
-        ("RUSTC_BOOTSTRAP", "1"),
-        ("RUSTC_WRAPPER", ""),
-        ("RUSTC_WORKSPACE_WRAPPER", ""),
-        ("CARGO_INCREMENTAL", "0"),
-    ]);
-
-    let flags = [rustflags, &project.remaps].concat();
-    project.cargo.build(&mut command, folder, &flags)?.with_context(|| {
-        let rule =
-            "it and its dependencies must be `no_std`, without `alloc`; `fatbin_device::math` has the float functions";
-        format!(
-            "`{}` does not compile for {}; if it does for the CPU, note that {rule}",
-            project.kernels.name,
-            triple
-        )
-    })
+impl Library {
+    fn new(artifact: &Artifact, emitted_extension: &str) -> Option<Self> {
+        let mut files = artifact.filenames.iter();
+        let metadata = files.find(|file| file.extension() == Some("rmeta"))?;
+        let stem = metadata.file_stem()?.strip_prefix("lib")?;
+        Some(Self {
+            name: artifact.target.name.clone(),
+            rlib: metadata.with_extension("rlib").into(),
+            emitted: metadata
+                .with_file_name(stem)
+                .with_extension(emitted_extension)
+                .into(),
+        })
+    }
 }
 
-/// Sets every key, since cargo hashes any that is inherited from the user's release profile into symbol names.
-fn profile() -> impl Iterator<Item = String> {
-    let whole = [
-        "inherits='release'",
-        "lto=false",
-        "panic='abort'",
-        "rpath=false",
-    ];
-    let per_package = [
-        "debug=false",
-        "split-debuginfo='off'",
-        "strip='none'",
-        "debug-assertions=false",
-        "overflow-checks=false",
-        "incremental=false",
-        "codegen-units=1",
-    ];
-    // Level 0 is for macros and build scripts. For the GPU's code, the caller's flags outrank it.
-    let scopes = [("", 3), ("build-override.", 0), ("package.'*'.", 0)];
-    let settings_of = move |(scope, level)| {
-        per_package
-            .map(|setting| format!("{scope}{setting}"))
-            .into_iter()
-            .chain([format!("{scope}opt-level={level}")])
+/// We hash a source after rustc has read it, so a file that was saved meanwhile calls for another run.
+fn build_from_settled_sources(project: &Project, request: &Request) -> Result<Option<Build>> {
+    let Some(first) = freshness::build(project, request)? else {
+        return Ok(None);
     };
-    whole
-        .into_iter()
-        .map(String::from)
-        .chain(scopes.into_iter().flat_map(settings_of))
+    let inputs = first.inputs();
+    let was_saved_meanwhile = |path: &PathBuf| {
+        let modified = path.metadata().and_then(|file| file.modified());
+        modified.is_ok_and(|time| time >= first.started)
+    };
+    if !inputs.files.keys().any(was_saved_meanwhile) {
+        return Ok(Some(first));
+    }
+    let second = freshness::build(project, request)?;
+    inputs.ensure_unchanged()?;
+    Ok(second)
 }
 
-/// rustc's dependency file ends with a rule of the form `source:` for each.
-fn sources_in(rules: &str) -> impl Iterator<Item = String> {
-    rules
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-        .filter_map(|line| line.strip_suffix(':'))
-        .map(|source| source.replace("\\ ", " "))
+fn explain_failure(project: &Project, triple: &str) -> String {
+    let rule = "it and its dependencies must be `no_std`, without `alloc`; `fatbin_device::math` has the float functions";
+    format!(
+        "`{}` does not compile for {triple}; if it does for the CPU, note that {rule}",
+        project.kernels.name
+    )
 }
