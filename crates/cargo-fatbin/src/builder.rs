@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use crate::options::Options;
 use crate::project::Project;
-use crate::{Error, device, host, verbs};
+use crate::{Error, build_script, device, verbs};
 
 /// A build of the project whose `targets.toml` is in the working directory or above it.
 #[derive(Clone, Debug, Default)]
@@ -64,55 +64,18 @@ impl Builder {
 
     /// Builds the GPU code alone, as a bundle for `fatbin::Kernels::from_bytes`.
     pub fn bundle(&self) -> Result<Vec<u8>, Error> {
-        self.bundle_and_inputs()
-            .map(|(bundle, _)| bundle)
-            .map_err(Error)
+        self.build_bundle().map_err(Error)
     }
 
     /// From the host's `build.rs`: builds the GPU code for `fatbin::embedded!`, and tells cargo when to again.
     pub fn build_script(&self) -> Result<(), Error> {
-        self.run_as_build_script().map_err(Error)
+        build_script::run(self.0.clone()).map_err(Error)
     }
 
-    fn bundle_and_inputs(&self) -> Result<(Vec<u8>, Vec<PathBuf>)> {
+    fn build_bundle(&self) -> Result<Vec<u8>> {
         let (config, project) = Project::open(&self.0)?;
         let built = device::build(&project, &config.targets)?;
-        Ok((
-            built.bundle()?,
-            built
-                .inputs
-                .files
-                .into_iter()
-                .chain(config.paths.file)
-                .collect(),
-        ))
-    }
-
-    fn run_as_build_script(&self) -> Result<()> {
-        println!("cargo::rerun-if-env-changed={}", host::BUNDLE_VARIABLE);
-        // `cargo fatbin` is building this host, and has the bundle and the lock already.
-        if std::env::var_os(host::BUNDLE_VARIABLE).is_some() {
-            return Ok(());
-        }
-        let out = std::env::var_os("OUT_DIR")
-            .ok_or_else(|| anyhow::anyhow!("call `build_script` from a build.rs"))?;
-        let mut builder = self.clone();
-        builder.0.no_default_features = true;
-        builder
-            .0
-            .features
-            .extend(std::env::var("CARGO_CFG_FEATURE"));
-        let (bundle, inputs) = builder.bundle_and_inputs()?;
-        let path = Path::new(&out).join("kernels.hipfb");
-        crate::files::replace(&path, &bundle)?;
-        println!(
-            "cargo::rustc-env={}={}",
-            host::BUNDLE_VARIABLE,
-            path.display()
-        );
-        inputs
-            .iter()
-            .for_each(|input| println!("cargo::rerun-if-changed={}", input.display()));
-        Ok(())
+        built.inputs.ensure_unchanged()?;
+        built.bundle()
     }
 }

@@ -16,12 +16,13 @@
 //! # }
 //! ```
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 // The modules stand in layers, lowest first. Each imports only from its own layer and from earlier
 // ones, and never in a circle; `tests/layout.rs` reads the layers from here.
 
 // Helpers, which know nothing of a build.
+mod environment;
 mod executable;
 mod files;
 mod gpus;
@@ -36,16 +37,24 @@ mod jobs;
 mod options;
 mod project;
 mod remap;
+mod settings;
 mod toolchain;
+mod tree;
 
 // The steps of a build.
 mod device;
 mod device_build;
+mod device_request;
+mod features;
+mod freshness;
 mod host;
+mod host_flags;
 mod manifest;
 mod publish;
+mod units;
 
-// The command line.
+// What a user can ask for.
+mod build_script;
 mod verbs;
 
 // The library's entry point.

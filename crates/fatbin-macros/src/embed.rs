@@ -9,6 +9,9 @@ pub fn expand() -> TokenStream {
             ::fatbin::Kernels::none()
         });
     }
+    if let Err(message) = crate::linked_features::check() {
+        return quote!(::core::compile_error!(#message));
+    }
     quote!({
         const BYTES: &[u8] = ::core::include_bytes!(::core::env!("FATBIN_BUNDLE"));
 

@@ -4,7 +4,9 @@
 
 mod embed;
 mod kernel;
+mod linked_features;
 mod plain;
+mod rustc_arguments;
 mod source_hash;
 
 use proc_macro::TokenStream;
