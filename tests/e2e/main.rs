@@ -1,6 +1,9 @@
 //! Tests of the whole product: the real builder, and the programs that it writes.
 
+mod agreement;
 mod bad_files;
+mod build_scripts;
+mod cargo_settings;
 mod cells;
 mod config;
 mod drivers;

@@ -1,12 +1,13 @@
 //! A user's project, outside the workspace, in a folder with a space in its name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard};
 
+use fatbin_format::bundle::Bundle;
 use tempfile::TempDir;
 
-use super::{Ran, Run, kept, root, write, xtask};
+use super::{Ran, Run, command, kept, root, write, xtask};
 
 pub struct Fixture {
     folder: TempDir,
@@ -90,5 +91,96 @@ impl Fixture {
 
     pub fn object(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path("out").join(name)).unwrap()
+    }
+}
+
+/// It stands in for the crate `fatbin` too, which takes long to compile.
+const HOST: &str = r#"
+extern crate self as fatbin;
+mod __private { pub fn embedded(bundle: &[u8]) -> &[u8] { bundle } }
+fn main() {
+    std::fs::write("bundle", fatbin_macros::embedded!()).unwrap();
+    println!("{}", fixture::value());
+}"#;
+
+/// A project with a real host, in which the CPU and the GPU work out one number.
+impl Fixture {
+    /// The number is `expression`, which may call the library `common`, whose source is given.
+    pub fn with_host(expression: &str, common: &str) -> Self {
+        let fixture = Self::new("");
+        fixture.write(
+            "targets.toml",
+            "kernels = '.'\nhost = 'host'\ntargets = ['sm_75']",
+        );
+        fixture.number_is(expression);
+        fixture.manifest_with_host("common.path = 'common'");
+        fixture.library("common", "", &format!("#![no_std] {common}"));
+        fixture.host_manifest("");
+        fixture.write("host/src/main.rs", HOST);
+        fixture
+    }
+
+    pub fn number_is(&self, expression: &str) {
+        self.kernels(&format!(
+            "pub fn value() -> u32 {{ {expression} }}
+            #[kernel] pub fn fill(mut out: Output<u32>) {{ out.set(value()) }}"
+        ));
+    }
+
+    /// `rest` goes on from the kernel crate's `[dependencies]`.
+    pub fn manifest_with_host(&self, rest: &str) {
+        self.manifest(rest);
+        let manifest = std::fs::read_to_string(self.path("Cargo.toml")).unwrap();
+        let members = "[workspace]\nmembers = ['host']";
+        self.write("Cargo.toml", manifest.replace("[workspace]", members));
+    }
+
+    /// `rest` goes on from the host's `[dependencies]`.
+    pub fn host_manifest(&self, rest: &str) {
+        let macros = root().join("crates/fatbin-macros");
+        let package = "[package]\nname = 'host'\nedition = '2024'";
+        let dependencies = format!("fixture.path = '..'\nfatbin-macros.path = {macros:?}");
+        self.write(
+            "host/Cargo.toml",
+            format!("{package}\n[dependencies]\n{dependencies}\n{rest}"),
+        );
+    }
+
+    pub fn dist(&self) -> Command {
+        let mut dist = xtask(&["dist"]);
+        dist.current_dir(self.path(""))
+            .env("CARGO_TARGET_DIR", kept("fixtures"));
+        dist
+    }
+
+    /// Checks that the host's own code and its PTX both give `number`.
+    #[track_caller]
+    pub fn agrees_on(&self, number: u32, program: &Path) {
+        let mut host = command(program);
+        host.current_dir(self.path("host"))
+            .run()
+            .prints(&number.to_string());
+        let bytes = std::fs::read(self.path("host/bundle")).unwrap();
+        let bundle = Bundle::parse(&bytes).unwrap();
+        let objects = bundle
+            .entries()
+            .map(|(_, object)| String::from_utf8_lossy(object));
+        let ptx: String = objects.collect();
+        assert!(ptx.contains(&format!(" {number};")), "no {number} in {ptx}");
+    }
+
+    #[track_caller]
+    pub fn ships(&self, number: u32) -> Ran {
+        let ran = self.dist().run().succeeds();
+        self.agrees_on(number, &self.path("dist/host"));
+        ran
+    }
+
+    /// Writes a file as a backup that is moved into place has it: with a time long past.
+    pub fn restore(&self, relative: &str, contents: &str) {
+        self.write(relative, contents);
+        let file = std::fs::File::open(self.path(relative)).unwrap();
+        let long_ago = std::time::UNIX_EPOCH + std::time::Duration::from_secs(1_000_000_000);
+        file.set_modified(long_ago).unwrap();
     }
 }
