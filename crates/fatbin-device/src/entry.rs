@@ -6,6 +6,7 @@
 #![allow(missing_docs, reason = "exported only through `__private`")]
 
 use crate::Thread;
+use crate::parameters::HasLayout;
 
 /// The most words a launch may have: both vendors take 4 KiB of arguments, AMD's 256 hidden bytes included.
 const MAX_WORDS: usize = 480;
@@ -37,7 +38,7 @@ pub struct Shape {
     pub words: usize,
     pub shared_bytes: usize,
     starts_with_pointer: bool,
-    /// Changes with the size and alignment of the types behind the words.
+    /// Changes with the types behind the words.
     layout: u64,
 }
 
@@ -49,14 +50,14 @@ impl Shape {
         layout: 0,
     };
 
-    const fn of<T>() -> Self {
+    const fn of<T: HasLayout>() -> Self {
         Self {
-            layout: (size_of::<T>() as u64) << 16 | align_of::<T>() as u64,
+            layout: T::LAYOUT.0,
             ..Self::NOTHING
         }
     }
 
-    pub(crate) const fn value<T>() -> Self {
+    pub(crate) const fn value<T: HasLayout>() -> Self {
         Self {
             words: size_of::<T>().div_ceil(8),
             ..Self::of::<T>()
@@ -64,7 +65,7 @@ impl Shape {
     }
 
     /// An address and a length.
-    pub(crate) const fn buffer<T>() -> Self {
+    pub(crate) const fn buffer<T: HasLayout>() -> Self {
         Self {
             words: 2,
             starts_with_pointer: true,
@@ -75,7 +76,8 @@ impl Shape {
     pub(crate) const fn shared<T>() -> Self {
         Self {
             shared_bytes: size_of::<T>().next_multiple_of(SHARED_ALIGN),
-            ..Self::of::<T>()
+            layout: size_of::<T>() as u64,
+            ..Self::NOTHING
         }
     }
 

@@ -69,7 +69,7 @@ pub mod __private {
     pub use crate::backend::*;
     pub use crate::entry::*;
     pub use crate::panic_record::PanicRecord;
-    pub use crate::parameters::{Parameter, SumSlots};
+    pub use crate::parameters::{Layout, Parameter, SumSlots};
     pub use crate::runtime::{bytes_before_nul, compare_bytes};
 
     crate::__on_host! {

@@ -31,9 +31,19 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
             .predicates
             .push(parse_quote_spanned!(ty.span()=> #ty: ::fatbin_device::Plain));
     }
+    let fields = data.fields.members().zip(&data.fields);
+    let fields = fields.map(|(member, field)| {
+        let ty = &field.ty;
+        quote! {
+            .with_field::<#ty>(::core::stringify!(#member), ::core::mem::offset_of!(Self, #member))
+        }
+    });
+    let layout = quote!(::fatbin_device::__private::Layout);
     let (generics, arguments, bounds) = item.generics.split_for_impl();
     Ok(quote! {
         // SAFETY: the layout is fixed and every field is plain.
-        unsafe impl #generics ::fatbin_device::Plain for #name #arguments #bounds {}
+        unsafe impl #generics ::fatbin_device::Plain for #name #arguments #bounds {
+            const __LAYOUT: #layout = #layout::of::<Self>(::core::stringify!(#name)) #(#fields)*;
+        }
     })
 }

@@ -1,5 +1,6 @@
 //! The types that a kernel may take.
 
+mod layout;
 mod output;
 mod plain;
 mod shared;
@@ -7,6 +8,8 @@ mod slices;
 mod sum;
 mod thread;
 
+pub(crate) use layout::HasLayout;
+pub use layout::Layout;
 pub use output::Output;
 pub use plain::Plain;
 pub use shared::Shared;

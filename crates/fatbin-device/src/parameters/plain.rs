@@ -1,4 +1,4 @@
-use super::{Parameter, Thread, host_passes};
+use super::{Layout, Parameter, Thread, host_passes};
 use crate::entry::Shape;
 
 /// Data that means the same on every device: numbers, and arrays and structs of them.
@@ -20,19 +20,27 @@ use crate::entry::Shape;
     message = "`{Self}` is not plain data, so it cannot go to a GPU",
     note = "use numbers of up to 64 bits, arrays, and `#[repr(C)]` structs with `#[derive(Clone, Copy, Plain)]`"
 )]
-pub unsafe trait Plain: Copy + Send + Sync + 'static {}
+pub unsafe trait Plain: Copy + Send + Sync + 'static {
+    /// Goes into the signature of each kernel that takes this type.
+    #[doc(hidden)]
+    const __LAYOUT: Layout = Layout::of::<Self>("");
+}
 
 macro_rules! numbers {
     ($($number:ty),*) => {$(
         // SAFETY: any bytes are a number, and every supported target is 64-bit and little-endian.
-        unsafe impl Plain for $number {}
+        unsafe impl Plain for $number {
+            const __LAYOUT: Layout = Layout::of::<Self>(stringify!($number));
+        }
     )*};
 }
 
 numbers!(u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f32, f64);
 
 // SAFETY: an array is its elements and nothing else.
-unsafe impl<T: Plain, const N: usize> Plain for [T; N] {}
+unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
+    const __LAYOUT: Layout = Layout::of::<Self>("[]").with_field::<T>("", 0);
+}
 
 macro_rules! by_value {
     () => {

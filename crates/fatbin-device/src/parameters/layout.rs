@@ -1,0 +1,61 @@
+//! Tells types apart that have the same size, so that code built for one is not given the other.
+
+use super::Plain;
+use crate::atomic::{AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicU32, AtomicU64};
+
+/// A hash of a type's name and of its fields' names, offsets and types.
+///
+/// It is FNV-1a, which can be worked out in a `const`.
+#[derive(Clone, Copy, Debug)]
+pub struct Layout(pub(crate) u64);
+
+impl Layout {
+    /// Of a type without fields, so far.
+    pub const fn of<T>(name: &str) -> Self {
+        Self(0xcbf2_9ce4_8422_2325)
+            .with_bytes(name.as_bytes())
+            .with_number(size_of::<T>() as u64)
+            .with_number(align_of::<T>() as u64)
+    }
+
+    /// With one more field.
+    pub const fn with_field<T: Plain>(self, name: &str, offset: usize) -> Self {
+        self.with_bytes(name.as_bytes())
+            .with_number(offset as u64)
+            .with_number(T::__LAYOUT.0)
+    }
+
+    const fn with_number(self, number: u64) -> Self {
+        self.with_bytes(&number.to_le_bytes())
+    }
+
+    const fn with_bytes(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            self.0 = (self.0 ^ *byte as u64).wrapping_mul(0x0100_0000_01b3);
+            bytes = rest;
+        }
+        self
+    }
+}
+
+/// What the host can pass to a kernel, by value or in a buffer.
+pub(crate) trait HasLayout {
+    const LAYOUT: Layout;
+}
+
+impl<T: Plain> HasLayout for T {
+    const LAYOUT: Layout = T::__LAYOUT;
+}
+
+macro_rules! known_by_name {
+    ($($name:ty),*) => {$(
+        impl HasLayout for $name {
+            const LAYOUT: Layout = Layout::of::<Self>(stringify!($name));
+        }
+    )*};
+}
+
+known_by_name!(bool, crate::entry::Geometry);
+known_by_name!(
+    AtomicU32, AtomicI32, AtomicU64, AtomicI64, AtomicF32, AtomicF64
+);
