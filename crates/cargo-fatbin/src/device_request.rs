@@ -12,6 +12,8 @@ use crate::output::join;
 use crate::project::Project;
 
 const BOOTSTRAP: &str = "RUSTC_BOOTSTRAP";
+/// What `#[kernel]` puts into signatures in place of a library's own features.
+const HOST_FEATURES: &str = "FATBIN_HOST_FEATURES";
 
 pub fn target_folder(project: &Project) -> PathBuf {
     project.work.join("device")
@@ -52,9 +54,25 @@ pub fn new(
     request.set_variable("RUSTC_WORKSPACE_WRAPPER", "");
     request.set_variable("CARGO_INCREMENTAL", "0");
     request.remove_variable("CARGO_UNSTABLE_BUILD_STD");
+    request.set_variable(HOST_FEATURES, host_features_of_kernel_libraries(project));
     unlock_rustc(project, &mut request);
     add_flags_of_packages(project, choice, &mut request)?;
     Ok(request)
+}
+
+/// Such as `one@1.0.0=a,b two@0.1.0=`.
+fn host_features_of_kernel_libraries(project: &Project) -> String {
+    // A change of the text rebuilds every kernel. These are not built for GPUs, or get all features.
+    let needless = ["fatbin", &project.host.name, &project.kernels.name];
+    let libraries = project
+        .dependencies
+        .iter()
+        .filter(|package| package.may_have_kernels && !needless.contains(&package.name.as_str()));
+    let entries = libraries.map(|library| {
+        let features = join(&library.features, ",");
+        format!("{}@{}={features}", library.name, library.version)
+    });
+    join(entries, " ")
 }
 
 /// Lets rustc take unstable flags, and not cargo, which would then obey the user's `[unstable]` table.

@@ -8,13 +8,15 @@ use cargo_metadata::Package;
 
 use crate::cargo::Cargo;
 
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Dependency {
     pub name: String,
     pub version: String,
     /// Of a path dependency.
     pub folder: Option<PathBuf>,
     pub features: BTreeSet<String>,
+    /// Whether it depends on `fatbin-device`, as a crate with a `#[kernel]` must.
+    pub may_have_kernels: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -38,25 +40,53 @@ pub fn list(
     };
     let mut command = cargo.command("tree");
     command
-        .args([edges, "--prefix=none", "--color=never", "--format={p}|{f}"])
+        .args([
+            edges,
+            "--prefix=depth",
+            "--color=never",
+            "--format= {p}|{f}",
+        ])
         .args(["--manifest-path", host.manifest_path.as_str()])
         .args(["--package", &host.id.repr])
         .args(feature_flags);
     let text = cargo.read(&mut command)?;
-    Ok(text.lines().filter_map(parse).collect())
+    let lines: Vec<_> = text.lines().filter_map(parse).collect();
+    // A package can have many lines, and its dependencies stand below only the first.
+    let device_users = users_of("fatbin-device", &lines);
+    let dependencies = lines.iter().map(|(_, dependency)| Dependency {
+        may_have_kernels: device_users.contains(&dependency),
+        ..dependency.clone()
+    });
+    Ok(dependencies.collect())
 }
 
-/// From a line such as `name v1.0.0 (/its/folder)|one,two`.
-fn parse(line: &str) -> Option<Dependency> {
+fn users_of<'a>(name: &str, lines: &'a [(usize, Dependency)]) -> Vec<&'a Dependency> {
+    let mut users = Vec::new();
+    let mut ancestors = Vec::new();
+    for (depth, dependency) in lines {
+        ancestors.truncate(*depth);
+        if dependency.name == name {
+            users.extend(ancestors.last());
+        }
+        ancestors.push(dependency);
+    }
+    users
+}
+
+/// From a line such as `2 name v1.0.0 (/its/folder)|one,two`, whose first word is its depth.
+fn parse(line: &str) -> Option<(usize, Dependency)> {
     let (package, features) = line.trim_end_matches(" (*)").rsplit_once('|')?;
     let mut words = package.split(' ');
+    let depth = words.next()?.parse().ok()?;
     let folder = package
         .find(" (/")
         .and_then(|start| package[start + 2..].strip_suffix(')'));
-    Some(Dependency {
+    let dependency = Dependency {
         name: words.next()?.into(),
         version: words.next()?.strip_prefix('v')?.into(),
         folder: folder.map(PathBuf::from),
         features: features.split_terminator(',').map(String::from).collect(),
-    })
+        may_have_kernels: false,
+    };
+    Some((depth, dependency))
 }

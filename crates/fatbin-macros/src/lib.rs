@@ -7,6 +7,7 @@ mod kernel;
 mod linked_features;
 mod plain;
 mod rustc_arguments;
+mod source_files;
 mod source_hash;
 
 use proc_macro::TokenStream;

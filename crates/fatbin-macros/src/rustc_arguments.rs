@@ -1,5 +1,6 @@
 //! The command line of the compiler that we run in, which is all that tells a macro of cargo's choices.
 
+use std::path::{self, Path, PathBuf};
 use std::{env, fs};
 
 /// The value of each `--name value` and `--name=value`. An editor's macro server has none.
@@ -14,6 +15,13 @@ pub fn values_of(name: &str) -> Vec<String> {
         }
     }
     values
+}
+
+/// The file that rustc was given to compile.
+pub fn crate_root() -> Option<PathBuf> {
+    let is_a_source =
+        |argument: &String| argument.ends_with(".rs") && Path::new(argument).is_file();
+    path::absolute(all().into_iter().find(is_a_source)?).ok()
 }
 
 fn all() -> Vec<String> {

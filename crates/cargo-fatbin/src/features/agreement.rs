@@ -48,11 +48,12 @@ pub fn ensure(package: &Shared, choice: &Choice) -> Result<()> {
 }
 
 /// The features of a local package that the host must have exactly as planned, and which are on.
-pub fn decisive(package: &Shared, is_the_kernel_crate: bool) -> BTreeMap<String, bool> {
+pub fn decisive(package: &Shared) -> BTreeMap<String, bool> {
     let table = package.table();
     let is_decisive = |feature: &&String| match package.usage_of(feature) {
-        _ if is_the_kernel_crate => true,
         _ if is_like_std(feature) => false,
+        // The kernels' signatures hold these.
+        _ if package.on_host.may_have_kernels && *feature != "default" => true,
         Some((Usage::Adds, _)) => !table.needs_std(feature),
         usage => usage.is_some(),
     };

@@ -56,8 +56,7 @@ impl Search<'_> {
         let mut inputs = build.inputs();
         for package in self.libraries(&build).filter(Shared::is_local) {
             agreement::ensure(&package, &choice)?;
-            let is_the_kernel_crate = package.artifact.package_id == self.project.kernels.id;
-            let decisive = agreement::decisive(&package, is_the_kernel_crate);
+            let decisive = agreement::decisive(&package);
             inputs
                 .features
                 .insert(package.on_host.name.clone(), decisive);
