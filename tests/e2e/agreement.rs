@@ -131,3 +131,19 @@ fn a_file_that_is_saved_between_the_two_builds_is_refused() {
         .says(&["common/src/lib.rs has changed during the build"]);
     fixture.ships(400002);
 }
+
+#[test]
+fn a_library_of_kernels_may_have_features_for_the_host_alone() {
+    let fixture = Fixture::with_host("common::value()", "");
+    let device = root().join("crates/fatbin-device");
+    fixture.library(
+        "common",
+        &format!("[dependencies]\nfatbin-device.path = {device:?}\n[features]\nplot = []"),
+        "#![no_std] #[cfg(feature = \"plot\")] extern crate std;
+        pub fn value() -> u32 { 900001 }
+        #[fatbin_device::kernel] pub fn clear(mut out: fatbin_device::Output<u32>) { out.set(0) }",
+    );
+    fixture.ships(900001);
+    fixture.host_manifest("common = { path = '../common', features = ['plot'] }");
+    fixture.ships(900001);
+}

@@ -1,5 +1,7 @@
 //! Never stale, never more than needed, and nothing of the host's settings in the GPU code.
 
+use fatbin_format::code_object::CodeObject;
+
 use crate::support::*;
 
 /// With a real call, so that a symbol name of the crate is in the PTX.
@@ -140,4 +142,54 @@ fn code_from_another_version_of_the_kernel_crate_is_refused_at_load() {
         .exits(1)
         .says(&["another version of the kernel crate"]);
     assert!(machine.log("load").is_empty());
+}
+
+/// The test above shows that a program refuses a signature other than its own.
+#[test]
+fn each_version_of_the_kernel_crate_and_of_its_types_has_its_own_signature() {
+    let fixture = Fixture::new("");
+    let device = root().join("crates/fatbin-device");
+    let types = |inner_fields: &str| {
+        let plain = "#[derive(Clone, Copy, fatbin_device::Plain)] #[repr(C)] pub struct";
+        fixture.library(
+            "types",
+            &format!("[dependencies]\nfatbin-device.path = {device:?}"),
+            &format!("#![no_std] {plain} Inner {{ {inner_fields} }} {plain} Outer([Inner; 2]);"),
+        );
+    };
+    types("x: u32, y: u32");
+    fixture.manifest("types.path = 'types'\n[lib]\npath = 'root.rs'\n[features]\nmore = []");
+    fixture.write(
+        "root.rs",
+        "#![no_std] pub mod outer { pub mod nested; }
+        #[fatbin_device::kernel] pub fn by_value(_: types::Outer) {}
+        #[fatbin_device::kernel] pub fn in_a_buffer(_: &[types::Outer]) {}",
+    );
+    fixture.write("outer/nested.rs", "pub const TEXT: &str = \"a b\";");
+
+    let signatures = |features: &str| {
+        fixture
+            .build(&["--offload-arch=sm_75", features])
+            .succeeds();
+        let object = CodeObject::parse(&fixture.object("sm_75.ptx")).unwrap();
+        ["by_value", "in_a_buffer"].map(|kernel| object.signatures[kernel].clone())
+    };
+    let mut seen = Vec::from(signatures("--features="));
+    let mut unnoticed = Vec::new();
+    let mut expect_new = |change: &'static str| {
+        for signature in signatures("--features=more") {
+            if seen.contains(&signature) {
+                unnoticed.push(change);
+            }
+            seen.push(signature);
+        }
+    };
+    expect_new("a feature");
+    fixture.write("outer/nested.rs", "pub const TEXT: &str = \"a  b\";");
+    expect_new("a nested module");
+    types("y: u32, x: u32");
+    expect_new("the order of fields");
+    types("y: u32, x: f32");
+    expect_new("the type of a field");
+    assert_eq!(unnoticed, [""; 0]);
 }

@@ -1,10 +1,13 @@
 //! A user's project, outside the workspace, in a folder with a space in its name.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard};
 
+use fatbin_format::Signature;
 use fatbin_format::bundle::Bundle;
+use fatbin_format::code_object::CodeObject;
 use tempfile::TempDir;
 
 use super::{Ran, Run, command, kept, root, write, xtask};
@@ -100,6 +103,9 @@ extern crate self as fatbin;
 mod __private { pub fn embedded(bundle: &[u8]) -> &[u8] { bundle } }
 fn main() {
     std::fs::write("bundle", fatbin_macros::embedded!()).unwrap();
+    let kernels = fatbin_device::__private::kernels();
+    let signatures: Vec<_> = kernels.iter().map(|kernel| kernel.signature).collect();
+    std::fs::write("signatures", signatures.join(&b' ')).unwrap();
     println!("{}", fixture::value());
 }"#;
 
@@ -138,8 +144,11 @@ impl Fixture {
     /// `rest` goes on from the host's `[dependencies]`.
     pub fn host_manifest(&self, rest: &str) {
         let macros = root().join("crates/fatbin-macros");
+        let device = root().join("crates/fatbin-device");
         let package = "[package]\nname = 'host'\nedition = '2024'";
-        let dependencies = format!("fixture.path = '..'\nfatbin-macros.path = {macros:?}");
+        let dependencies = format!(
+            "fixture.path = '..'\nfatbin-macros.path = {macros:?}\nfatbin-device.path = {device:?}"
+        );
         self.write(
             "host/Cargo.toml",
             format!("{package}\n[dependencies]\n{dependencies}\n{rest}"),
@@ -153,7 +162,7 @@ impl Fixture {
         dist
     }
 
-    /// Checks that the host's own code and its PTX both give `number`.
+    /// Checks that the host's own code and its PTX both give `number`, and that it would load that PTX.
     #[track_caller]
     pub fn agrees_on(&self, number: u32, program: &Path) {
         let mut host = command(program);
@@ -167,6 +176,12 @@ impl Fixture {
             .map(|(_, object)| String::from_utf8_lossy(object));
         let ptx: String = objects.collect();
         assert!(ptx.contains(&format!(" {number};")), "no {number} in {ptx}");
+
+        let in_host = std::fs::read(self.path("host/signatures")).unwrap();
+        let in_host: BTreeSet<_> = in_host.split(|&byte| byte == b' ').collect();
+        let in_ptx = CodeObject::parse(ptx.as_bytes()).unwrap().signatures;
+        let in_ptx: BTreeSet<_> = in_ptx.values().map(Signature::as_bytes).collect();
+        assert_eq!(in_host, in_ptx, "the signatures differ");
     }
 
     #[track_caller]
