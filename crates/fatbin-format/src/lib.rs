@@ -9,6 +9,7 @@
 pub mod bundle;
 pub mod code_object;
 mod outcome;
+mod panic_sites;
 pub mod processor;
 pub mod rank;
 mod signature;
@@ -16,6 +17,7 @@ mod target;
 mod version;
 
 pub use outcome::{Outcome, Refused};
-pub use signature::Signature;
+pub use panic_sites::{PanicSite, PanicSites};
+pub use signature::{Signature, Word};
 pub use target::{Feature, ParseTargetError, TargetId, Vendor};
 pub use version::Version;

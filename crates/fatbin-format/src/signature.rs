@@ -1,17 +1,40 @@
 /// What `#[kernel]` records about a kernel, in the symbol [`Signature::PREFIX`] + its name.
 ///
-/// The text is 16 hex digits that identify the kernel's source, 12 for the layout of its types, 4 that give its
-/// largest block, and then `p` or `v` for each 8-byte word of its arguments that is a pointer or a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// The text is 16 hex digits that identify the kernel's source, 12 for the layout of its types, 4
+/// that give its largest block, and then a letter for each [`Word`] of its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(try_from = "String")]
 pub struct Signature(String);
+
+/// Eight bytes of a kernel's arguments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Word {
+    /// `v`
+    Value,
+    /// `p`
+    Pointer,
+    /// `r`: a pointer to memory that nothing writes while the kernel runs.
+    ReadOnlyPointer,
+}
+
+impl Word {
+    fn from_letter(letter: u8) -> Option<Self> {
+        match letter {
+            b'v' => Some(Self::Value),
+            b'p' => Some(Self::Pointer),
+            b'r' => Some(Self::ReadOnlyPointer),
+            _ => None,
+        }
+    }
+}
 
 impl Signature {
     pub const PREFIX: &str = "fatbin_signature_";
 
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let (hashes, words) = text.split_at_checked(32)?;
-        let is_valid = hashes.iter().all(u8::is_ascii_hexdigit)
-            && words.iter().all(|word| b"pv".contains(word));
+        let (digits, letters) = text.split_at_checked(32)?;
+        let is_word = |&letter: &u8| Word::from_letter(letter).is_some();
+        let is_valid = digits.iter().all(u8::is_ascii_hexdigit) && letters.iter().all(is_word);
         is_valid.then(|| Self(String::from_utf8_lossy(text).into_owned()))
     }
 
@@ -19,16 +42,19 @@ impl Signature {
         self.0.as_bytes()
     }
 
-    pub fn source_hash(&self) -> &str {
-        &self.0[..16]
-    }
-
     pub fn max_block_threads(&self) -> u32 {
         u32::from_str_radix(&self.0[28..32], 16).expect("`parse` has checked the digits")
     }
 
-    /// For each word, whether it is a pointer.
-    pub fn pointers(&self) -> impl ExactSizeIterator<Item = bool> {
-        self.0[32..].bytes().map(|word| word == b'p')
+    pub fn words(&self) -> impl Iterator<Item = Word> {
+        self.0[32..].bytes().filter_map(Word::from_letter)
+    }
+}
+
+impl TryFrom<String> for Signature {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        Self::parse(text.as_bytes()).ok_or("not a kernel's signature")
     }
 }

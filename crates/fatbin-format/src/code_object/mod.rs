@@ -8,10 +8,10 @@ use std::fmt;
 
 use serde::Serialize;
 
-use crate::{Signature, TargetId, Version};
+use crate::{Signature, TargetId, Version, Word};
 
-/// The kernel that the host launches to learn where another one panicked.
-pub const DESCRIBE_PANIC: &str = "fatbin_describe_panic";
+/// A kernel of fatbin's own, which objects of earlier releases hold.
+const DESCRIBE_PANIC: &str = "fatbin_describe_panic";
 
 /// What ranking needs. It is cheap to read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -94,6 +94,14 @@ impl Header {
         }
     }
 
+    /// The symbol under which a driver finds the kernel of this name.
+    pub fn kernel_symbol(&self, name: &str) -> String {
+        match self.format {
+            Format::CodeObject(_) => name.to_owned(),
+            Format::Ptx(_) => ptx::names::symbol_of(name),
+        }
+    }
+
     /// A name that is safe in any folder, such as `gfx90a_xnack-.hsaco`.
     pub fn file_name(&self) -> String {
         let extension = if matches!(self.format, Format::Ptx(_)) {
@@ -130,14 +138,12 @@ impl CodeObject {
 impl Kernel {
     /// Whether it takes the 8-byte words, and the blocks, that a launch with `signature` has.
     pub fn takes(&self, signature: &Signature) -> bool {
-        let words = signature
-            .pointers()
-            .zip(0..)
-            .map(|(is_pointer, word)| Argument {
-                offset: 8 * word,
-                size: 8,
-                is_pointer,
-            });
+        let argument = |(word, position): (Word, u32)| Argument {
+            offset: 8 * position,
+            size: 8,
+            is_pointer: word != Word::Value,
+        };
+        let words = signature.words().zip(0..).map(argument);
         self.arguments.iter().copied().eq(words)
             && self.max_block_threads >= signature.max_block_threads()
     }

@@ -1,9 +1,11 @@
 //! The declarations and calls of a PTX module. The rest is left to the driver, which compiles it.
 
 mod calls;
+pub mod names;
 mod words;
 
 use std::collections::HashSet;
+use std::iter::Peekable;
 
 use calls::{Calls, with_unbounded_stack};
 use words::words;
@@ -40,12 +42,12 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
         signatures: Default::default(),
         undefined_symbols: Vec::new(),
     };
-    let mut words = words(text);
+    let mut words = words(text).peekable();
     let mut calls = Calls::default();
     while let Some(word) = words.next() {
         match word {
             ".entry" => {
-                let name = next(&mut words)?;
+                let name = names::kernel_of(next(&mut words)?);
                 object.kernels.push(entry(name, &mut words)?);
                 calls.insert(name, body(&mut words)?);
             }
@@ -103,7 +105,10 @@ fn body<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<HashSet<&'a str
 }
 
 /// After a kernel's name: `(.param .u64 .ptr .align 1 a, .param .align 8 .b8 b[24]) directives {`.
-fn entry<'a>(name: &str, words: &mut impl Iterator<Item = &'a str>) -> Result<Kernel, Error> {
+fn entry<'a>(
+    name: &str,
+    words: &mut Peekable<impl Iterator<Item = &'a str>>,
+) -> Result<Kernel, Error> {
     let mut kernel = Kernel {
         name: name.to_owned(),
         wave_size: 32,
@@ -125,8 +130,23 @@ fn entry<'a>(name: &str, words: &mut impl Iterator<Item = &'a str>) -> Result<Ke
                 declaration.clear();
             }
             "(" => {}
+            ".maxntid" => kernel.max_block_threads = block_limit(words)?,
             word if declaration.len() < 16 => declaration.push(word),
             _ => {}
+        }
+    }
+}
+
+/// After `.maxntid`: the sides of the largest block, such as `256` or `16, 16, 1`.
+fn block_limit<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>) -> Result<u32, Error> {
+    let mut threads = 1_u32;
+    loop {
+        let side = next(words)?
+            .parse()
+            .map_err(|_| corrupt("a malformed .maxntid"))?;
+        threads = threads.saturating_mul(side);
+        if words.next_if_eq(&",").is_none() {
+            return Ok(threads);
         }
     }
 }
