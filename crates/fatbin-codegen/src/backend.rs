@@ -1,0 +1,60 @@
+//! What the stage needs to know of a vendor.
+
+use std::path::Path;
+
+use crate::fault::{Error, Fault};
+use crate::llvm::{Function, Module, Processor};
+use crate::target::Target;
+use crate::tools::Tools;
+
+/// A vendor's words for what all GPUs have.
+pub struct Dialect {
+    /// LLVM's number for the calling convention of an entry point.
+    pub kernel_convention: u32,
+    /// The scope of an atomic that a block's threads see.
+    pub block_scope: &'static str,
+    /// The scope of an atomic that a device's threads see.
+    pub device_scope: &'static str,
+    /// The intrinsic that waits for a block's threads.
+    pub barrier: &'static str,
+    /// The intrinsic that says whether an address is in the thread's stack.
+    pub is_on_stack: &'static str,
+    /// LLVM text that defines what `primitives.rs` of `fatbin-device` declares.
+    pub primitives: &'static str,
+    /// The instruction that ends a thread at once, as assembly.
+    pub end_thread: &'static str,
+}
+
+/// Each vendor's folder implements this. The methods are in the order of their use.
+pub trait Backend: Sync {
+    /// What rustc needs to compile for all of `targets` at once. `accepts` says whether it knows a
+    /// processor's name.
+    fn rustc_flags(
+        &self,
+        targets: &[&Target],
+        line_tables: bool,
+        accepts: &dyn Fn(&str) -> bool,
+    ) -> Vec<String>;
+
+    fn dialect(&self) -> &'static Dialect;
+
+    /// Tells the back end that no block of this entry point is larger.
+    fn limit_block(&self, entry_point: Function, threads: u32);
+
+    fn processor(&self, target: &Target) -> Processor;
+
+    /// Settles what the optimiser must know of the target, beyond its processor.
+    fn configure(&self, module: &Module, target: &Target);
+
+    /// Rewrites what the back end would get wrong or slow, once the optimiser is done.
+    fn legalise(&self, module: &Module, target: &Target) -> Result<(), Fault>;
+
+    /// The passes to run last, on a module that calls nothing unknown.
+    fn last_passes(&self) -> &'static str;
+
+    /// Makes sense of an error from the back end.
+    fn explain(&self, error: String) -> Fault;
+
+    /// Turns the back end's output, in `file`, into what a driver loads.
+    fn link(&self, file: &Path, tools: &Tools) -> Result<Vec<u8>, Error>;
+}

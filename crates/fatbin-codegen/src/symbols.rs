@@ -1,0 +1,48 @@
+//! The names by which the device library, the vendors' LLVM text and the passes find each other.
+
+/// With a kernel's name: the function that `#[kernel]` exports. It takes the arguments' address.
+pub const BODY_PREFIX: &str = "fatbin_body_";
+
+/// With a kernel's name: its entry point, until just before the code is made. Under its own name,
+/// LLVM might take a kernel for a C function such as `memcpy`.
+pub const ENTRY_PREFIX: &str = "fatbin_entry_";
+
+/// `ptr (i64 bytes)`: stands for one array in shared memory.
+pub const SHARED_MEMORY: &str = "fatbin_shared_memory";
+
+/// `void (ptr location)`, which never returns: what the panic handler calls.
+pub const PANIC_AT: &str = "fatbin_panic_at";
+
+/// `void (i32 code)`: records a panic and ends the thread. It is defined only after optimising.
+pub const REPORT: &str = "fatbin_report";
+
+/// `i32 ()`: the panic record, as far as this block's own panics go.
+pub const RECORD_OF_BLOCK: &str = "fatbin_record_of_block";
+
+/// `i32 ()`: the panic record, as the whole device sees it.
+pub const RECORD_OF_DEVICE: &str = "fatbin_record_of_device";
+
+/// `void (i32 record)`: ends the thread unless the record is empty.
+pub const LEAVE_IF_SET: &str = "fatbin_leave_if_set";
+
+/// LLVM's address spaces, on which AMD and NVIDIA agree.
+pub mod space {
+    /// Any memory; the hardware tells which from the address.
+    pub const GENERIC: u32 = 0;
+    /// The device's memory.
+    pub const GLOBAL: u32 = 1;
+    /// A block's shared memory.
+    pub const SHARED: u32 = 3;
+}
+
+pub fn entry_point(kernel: &str) -> String {
+    format!("{ENTRY_PREFIX}{kernel}")
+}
+
+/// A function as its author would name it.
+pub fn readable(symbol: &str) -> String {
+    match symbol.strip_prefix(ENTRY_PREFIX) {
+        Some(kernel) => kernel.to_owned(),
+        None => format!("{:#}", rustc_demangle::demangle(symbol)),
+    }
+}
