@@ -1,0 +1,41 @@
+//! From the bitcode of each crate to one module that is legal on a GPU, and fit for any processor.
+
+mod atomics;
+mod calls;
+mod entry_points;
+mod inlining;
+pub mod link;
+mod local_arrays;
+mod names;
+mod panic_sites;
+mod primitives;
+mod recursion;
+mod routines;
+mod shared_memory;
+
+use crate::backend::Backend;
+use crate::fault::Fault;
+use crate::llvm::Module;
+use crate::target::Kernels;
+
+/// `module` is what `link` gave, and `kernels` are those of its kernels to keep.
+pub fn run(module: &mut Module, kernels: &Kernels, backend: &dyn Backend) -> Result<(), Fault> {
+    let dialect = backend.dialect();
+    primitives::link(module, dialect)?;
+    routines::substitute(module)?;
+    entry_points::make(module, kernels, backend)?;
+
+    inlining::first_round(module)?;
+    shared_memory::lay_out(module)?;
+    inlining::simplify(module)?;
+    recursion::dissolve_or_refuse(module)?;
+    inlining::gather_atomics_and_barriers(module, dialect)?;
+    calls::check(module)?;
+
+    atomics::legalise(module, dialect)?;
+    panic_sites::number(module, kernels)?;
+    module.run_passes("always-inline,globaldce", None)?;
+    local_arrays::move_to_registers(module)?;
+    names::make_plain(module);
+    Ok(())
+}
