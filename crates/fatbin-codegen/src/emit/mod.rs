@@ -1,0 +1,41 @@
+//! From the prepared module to the code of one target.
+
+mod record;
+mod waits;
+
+use crate::backend::Backend;
+use crate::fault::Fault;
+use crate::llvm::{Machine, Module};
+use crate::symbols;
+use crate::target::{Kernels, Target};
+
+/// `kernels` are those of the module. The result still has to be linked.
+pub fn run(
+    mut module: Module,
+    kernels: &Kernels,
+    target: &Target,
+    backend: &dyn Backend,
+) -> Result<Vec<u8>, Fault> {
+    let processor = backend.processor(target);
+    let machine = Machine::new(&processor)?;
+    backend.configure(&module, target);
+    for function in module.defined_functions() {
+        function.set_text("target-cpu", &processor.name);
+        function.set_text("target-features", &processor.features);
+    }
+    module.run_passes("default<O3>", Some(&machine))?;
+
+    waits::end_after_panic(&module, backend.dialect());
+    backend.legalise(&module, target)?;
+    record::link(&mut module, backend.dialect())?;
+    module.run_passes(backend.last_passes(), Some(&machine))?;
+
+    for name in kernels.keys() {
+        if let Some(entry_point) = module.function(&symbols::entry_point(name)) {
+            entry_point.set_name(&target.header.kernel_symbol(name));
+        }
+    }
+    module
+        .emit(&machine)
+        .map_err(|error| backend.explain(error))
+}

@@ -1,0 +1,190 @@
+//! Ends the threads that would otherwise wait for ever for one that has panicked.
+//!
+//! The hardware stops counting a thread that has ended, so a barrier itself never hangs. But the
+//! others go on without that thread's work, and a loop that needs it may never end. So a thread looks
+//! at the panic record, and ends if it is set:
+//!
+//! - after a barrier, on the way into any loop;
+//! - in a loop, after an atomic whose value decides a branch there, as when it spins on a flag.
+//!
+//! A kernel that cannot panic, or has neither, pays nothing. After a barrier only the block's own
+//! panics matter, so that look stays in the nearest cache. A flag in shared memory would be as quick,
+//! but its four bytes could halve the number of blocks that fit a compute unit.
+
+use std::collections::HashSet;
+
+use petgraph::visit::{Control, DfsEvent, NodeFiltered, depth_first_search};
+
+use crate::backend::Dialect;
+use crate::graphs::{self, Graph};
+use crate::llvm::{Block, Builder, Function, Instruction, Module, Opcode, Value};
+use crate::symbols::{LEAVE_IF_SET, RECORD_OF_BLOCK, RECORD_OF_DEVICE, REPORT};
+
+pub fn end_after_panic(module: &Module, dialect: &Dialect) {
+    let can_panic = graphs::before(&graphs::calls(module), module.function(REPORT));
+    for function in module.defined_functions() {
+        if can_panic.contains(&function) {
+            let flow = graphs::control_flow(function);
+            let can_go_on = blocks_that_can_go_on(&flow);
+            let kernel = Kernel {
+                module,
+                dialect,
+                function,
+                flow,
+                can_go_on,
+                can_panic: &can_panic,
+            };
+            kernel.watch_spins();
+            kernel.watch_barriers();
+        }
+    }
+}
+
+/// A function that can panic. Barriers and atomics have all been inlined into entry points.
+struct Kernel<'m, 'a> {
+    module: &'m Module<'m>,
+    dialect: &'a Dialect,
+    function: Function<'m>,
+    flow: Graph<Block<'m>>,
+    /// The blocks that are not bound to end in a panic.
+    can_go_on: HashSet<Block<'m>>,
+    can_panic: &'a HashSet<Function<'m>>,
+}
+
+fn blocks_that_can_go_on<'m>(flow: &Graph<Block<'m>>) -> HashSet<Block<'m>> {
+    let returns = flow
+        .nodes()
+        .filter(|block| block.terminator().opcode() == Opcode::Return);
+    let loops = graphs::cycles(flow).into_iter().flatten();
+    graphs::before(flow, returns.chain(loops))
+}
+
+impl<'m> Kernel<'m, '_> {
+    /// Reads the record before one instruction, and acts on it before another.
+    fn watch(&self, record: &str, read_before: Instruction<'m>, act_before: Instruction<'m>) {
+        let number = self.module.integer(32);
+        let read = self.module.declare(record, number.function(&[]));
+        let leave_type = self.module.void().function(&[number]);
+        let leave = self.module.declare(LEAVE_IF_SET, leave_type);
+        let code = Builder::before(read_before).call(read, &[]);
+        Builder::before(act_before).call(leave, &[*code]);
+    }
+
+    fn watch_spins(&self) {
+        for cycle in graphs::cycles(&self.flow) {
+            let deciding = self.deciding_values(&cycle);
+            for block in cycle {
+                let mut atomics = block.instructions();
+                atomics.retain(|one| one.is_atomic() && deciding.contains(one));
+                let Some(&first) = atomics.first() else {
+                    continue;
+                };
+                let block_scope = self.dialect.block_scope;
+                let is_within_block = atomics.iter().all(|one| one.has_scope(block_scope));
+                let record = if is_within_block {
+                    RECORD_OF_BLOCK
+                } else {
+                    RECORD_OF_DEVICE
+                };
+                self.watch(record, first, block.terminator());
+            }
+        }
+    }
+
+    /// What the branches in `cycle` depend on, as far as it is worked out there. Checks are left out.
+    fn deciding_values(&self, cycle: &[Block<'m>]) -> HashSet<Instruction<'m>> {
+        let members: HashSet<_> = cycle.iter().copied().collect();
+        let is_check = |block: Block<'m>| {
+            let mut ways_on = block.successors();
+            ways_on.retain(|way| self.can_go_on.contains(way));
+            ways_on.len() < 2
+        };
+        let branches = cycle.iter().filter(|&&block| !is_check(block));
+        let mut pending: Vec<_> = branches.map(|block| block.terminator()).collect();
+        let mut deciding = HashSet::new();
+        while let Some(instruction) = pending.pop() {
+            if !members.contains(&instruction.block()) || !deciding.insert(instruction) {
+                continue;
+            }
+            let operands = instruction.operands().into_iter();
+            pending.extend(operands.filter_map(Value::as_instruction));
+        }
+        deciding
+    }
+
+    fn watch_barriers(&self) {
+        let blocks = self.function.blocks();
+        let exits = blocks.iter().filter(|&&block| self.can_end_thread(block));
+        let after_an_exit = graphs::after(&self.flow, exits.copied());
+        let mut candidates = blocks;
+        candidates
+            .retain(|&block| after_an_exit.contains(&block) && self.barrier_of(block).is_some());
+
+        // One look serves all the barriers that must come past it to get to a loop.
+        let mut watched: HashSet<_> = candidates.iter().copied().collect();
+        for block in candidates {
+            watched.remove(&block);
+            if !self.leads_to_loop(block, &watched) {
+                continue;
+            }
+            watched.insert(block);
+            let mut after_barrier = self.barrier_of(block).expect("it is a candidate").next();
+            while after_barrier.opcode() == Opcode::Fence {
+                after_barrier = after_barrier.next();
+            }
+            // The load has the rest of the block to arrive.
+            self.watch(RECORD_OF_BLOCK, after_barrier, block.terminator());
+        }
+    }
+
+    /// Whether a thread may end in `block`, or branch from it to where it must.
+    fn can_end_thread(&self, block: Block<'m>) -> bool {
+        let mut instructions = block.instructions().into_iter();
+        instructions.any(|one| self.may_not_return(one))
+            || block
+                .successors()
+                .into_iter()
+                .any(|to| !self.can_go_on.contains(&to))
+    }
+
+    fn may_not_return(&self, instruction: Instruction<'m>) -> bool {
+        let callee = instruction.callee();
+        callee
+            .is_some_and(|callee| self.can_panic.contains(&callee) || callee.name() == LEAVE_IF_SET)
+    }
+
+    /// The first barrier in `block` that no panic in that block comes after, or else its last.
+    fn barrier_of(&self, block: Block<'m>) -> Option<Instruction<'m>> {
+        let mut chosen = None;
+        let mut is_outdated = true;
+        for instruction in block.instructions() {
+            if instruction.is_call_to(self.dialect.barrier) && is_outdated {
+                chosen = Some(instruction);
+                is_outdated = false;
+            }
+            is_outdated |= self.may_not_return(instruction);
+        }
+        chosen
+    }
+
+    fn leads_to_loop(&self, start: Block<'m>, watched: &HashSet<Block<'m>>) -> bool {
+        let unwatched = NodeFiltered::from_fn(&self.flow, |block| !watched.contains(&block));
+        let stop_at_loop = |event| match event {
+            DfsEvent::BackEdge(..) => Control::Break(()),
+            DfsEvent::Discover(block, _) if calls_unknown_loop(block) => Control::Break(()),
+            _ => Control::Continue,
+        };
+        depth_first_search(&unwatched, [start], stop_at_loop)
+            .break_value()
+            .is_some()
+    }
+}
+
+/// Whether `block` calls a function that LLVM cannot show to end.
+fn calls_unknown_loop(block: Block) -> bool {
+    let mut callees = block
+        .instructions()
+        .into_iter()
+        .filter_map(Instruction::callee);
+    callees.any(|callee| callee.is_defined() && !callee.has_flag("willreturn"))
+}
