@@ -1,0 +1,96 @@
+//! AMD: an ELF code object, as <https://llvm.org/docs/AMDGPUUsage.html> describes it.
+
+mod atomics;
+mod exits;
+mod link;
+mod stack;
+
+use std::path::Path;
+
+use fatbin_format::Vendor;
+use fatbin_format::code_object::Format;
+
+use crate::backend::{Backend, Dialect};
+use crate::fault::{Error, Fault};
+use crate::llvm::{Function, Module, Output, Processor};
+use crate::target::Target;
+use crate::tools::Tools;
+
+const DIALECT: Dialect = Dialect {
+    kernel_convention: 91,
+    block_scope: "workgroup",
+    device_scope: "agent",
+    barrier: "llvm.amdgcn.s.barrier",
+    is_on_stack: "llvm.amdgcn.is.private",
+    primitives: include_str!("primitives.ll"),
+    end_thread: "s_endpgm",
+};
+
+pub struct Amd;
+
+impl Backend for Amd {
+    fn rustc_flags(
+        &self,
+        _: &[&Target],
+        line_tables: bool,
+        _: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
+        // rustc insists on a processor. It leaves no trace but an attribute, which is removed.
+        let mut flags = vec!["-Ctarget-cpu=gfx900".to_owned()];
+        if line_tables {
+            flags.push("-Cdebuginfo=line-tables-only".into());
+        }
+        flags
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn limit_block(&self, entry_point: Function, threads: u32) {
+        entry_point.set_text("amdgpu-flat-work-group-size", &format!("1,{threads}"));
+    }
+
+    fn processor(&self, target: &Target) -> Processor {
+        let mut features = vec![format!("+wavefrontsize{}", target.wave_size)];
+        for (feature, is_on) in target.id().stated_features() {
+            let sign = if is_on { '+' } else { '-' };
+            features.push(format!("{sign}{}", feature.name()));
+        }
+        Processor {
+            back_end: "AMDGPU",
+            triple: Vendor::Amd.triple(),
+            name: target.id().processor().to_owned(),
+            features: features.join(","),
+            output: Output::Object,
+        }
+    }
+
+    fn configure(&self, module: &Module, target: &Target) {
+        if let Format::CodeObject(version) = target.header.format {
+            module.set_flag("amdhsa_code_object_version", 100 * u32::from(version));
+        }
+    }
+
+    fn legalise(&self, module: &Module, _: &Target) -> Result<(), Fault> {
+        atomics::allow_native_instructions(module);
+        for function in module.defined_functions() {
+            exits::make_immediate(function, &DIALECT);
+        }
+        Ok(())
+    }
+
+    fn last_passes(&self) -> &'static str {
+        // Finds the ids and hidden arguments that a kernel does not need. In the optimiser's own
+        // pipeline it had to assume that the panic's report needs them all.
+        "amdgpu-attributor"
+    }
+
+    fn explain(&self, error: String) -> Fault {
+        stack::too_large(&error).unwrap_or(Fault::Llvm(error))
+    }
+
+    fn link(&self, file: &Path, tools: &Tools) -> Result<Vec<u8>, Error> {
+        link::code_object(file, tools)
+    }
+}
