@@ -1,0 +1,94 @@
+//! NVIDIA: [PTX](https://docs.nvidia.com/cuda/parallel-thread-execution/), which the driver compiles.
+
+mod atomics;
+mod link;
+mod stack;
+
+use std::path::Path;
+
+use fatbin_format::code_object::Format;
+use fatbin_format::{Vendor, Version};
+
+use crate::backend::{Backend, Dialect};
+use crate::fault::{Error, Fault};
+use crate::llvm::{Function, Module, Output, Processor};
+use crate::target::Target;
+use crate::tools::Tools;
+
+const DIALECT: Dialect = Dialect {
+    kernel_convention: 71,
+    block_scope: "block",
+    device_scope: "device",
+    barrier: "llvm.nvvm.barrier.cta.sync.all",
+    is_on_stack: "llvm.nvvm.isspacep.local",
+    primitives: include_str!("primitives.ll"),
+    end_thread: "exit;",
+};
+
+/// The oldest processor that every supported rustc takes.
+const ALWAYS_ACCEPTED: &str = "sm_70";
+
+pub struct Nvidia;
+
+impl Backend for Nvidia {
+    fn rustc_flags(
+        &self,
+        targets: &[&Target],
+        line_tables: bool,
+        accepts: &dyn Fn(&str) -> bool,
+    ) -> Vec<String> {
+        // The lowest, so that `cfg(target_feature)` promises nothing that one of the targets lacks.
+        let lowest = targets.iter().min_by_key(|target| target.id().sm());
+        let name = lowest.map(|target| target.id().processor());
+        let name = name.filter(|name| accepts(name)).unwrap_or(ALWAYS_ACCEPTED);
+        let mut flags = vec![format!("-Ctarget-cpu={name}")];
+        if line_tables {
+            // Full tables would mark the PTX as `debug`, which the driver does not optimise.
+            flags.push("-Cdebuginfo=line-directives-only".into());
+        }
+        flags
+    }
+
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    /// Without a limit the driver may give a thread so many registers that such a block cannot start.
+    fn limit_block(&self, entry_point: Function, threads: u32) {
+        entry_point.set_text("nvvm.maxntid", &threads.to_string());
+    }
+
+    fn processor(&self, target: &Target) -> Processor {
+        let features = match target.header.format {
+            Format::Ptx(Version(major, minor)) => format!("+ptx{major}{minor}"),
+            Format::CodeObject(_) => String::new(),
+        };
+        Processor {
+            back_end: "NVPTX",
+            triple: Vendor::Nvidia.triple(),
+            name: target.id().processor().to_owned(),
+            features,
+            output: Output::Assembly,
+        }
+    }
+
+    fn configure(&self, _: &Module, _: &Target) {}
+
+    fn legalise(&self, module: &Module, target: &Target) -> Result<(), Fault> {
+        atomics::keep_orderings(module, target);
+        stack::check(module)
+    }
+
+    fn last_passes(&self) -> &'static str {
+        "no-op-module"
+    }
+
+    fn explain(&self, error: String) -> Fault {
+        Fault::Llvm(error)
+    }
+
+    fn link(&self, file: &Path, _: &Tools) -> Result<Vec<u8>, Error> {
+        let ptx = std::fs::read_to_string(file)?;
+        Ok(link::without_faulty_instructions(&ptx).into_bytes())
+    }
+}
