@@ -10,7 +10,7 @@ use crate::parameters::HasLayout;
 
 /// The most words a launch may have: both vendors take 4 KiB of arguments, AMD's 256 hidden bytes included.
 const MAX_WORDS: usize = 480;
-/// The shared memory that every supported GPU gives a block, less room for the run time's kernel badge.
+/// Every supported GPU gives a block this much shared memory.
 const MAX_SHARED_BYTES: usize = 40 * 1024;
 /// The alignment of each `Shared` parameter.
 pub const SHARED_ALIGN: usize = 16;
@@ -37,7 +37,8 @@ pub struct Geometry {
 pub struct Shape {
     pub words: usize,
     pub shared_bytes: usize,
-    starts_with_pointer: bool,
+    /// The letter of the first word in a signature: a value, a pointer, or one that is only read.
+    first_word: u8,
     /// Changes with the types behind the words.
     layout: u64,
 }
@@ -46,7 +47,7 @@ impl Shape {
     pub(crate) const NOTHING: Self = Self {
         words: 0,
         shared_bytes: 0,
-        starts_with_pointer: false,
+        first_word: b'v',
         layout: 0,
     };
 
@@ -68,8 +69,16 @@ impl Shape {
     pub(crate) const fn buffer<T: HasLayout>() -> Self {
         Self {
             words: 2,
-            starts_with_pointer: true,
+            first_word: b'p',
             ..Self::of::<T>()
+        }
+    }
+
+    /// As [`Self::buffer`], of memory that nothing writes while the kernel runs.
+    pub(crate) const fn read_only_buffer<T: HasLayout>() -> Self {
+        Self {
+            first_word: b'r',
+            ..Self::buffer::<T>()
         }
     }
 
@@ -122,22 +131,17 @@ pub const fn signature<const LEN: usize>(
     }
     index = 0;
     while index < parameters.len() {
-        if parameters[index].starts_with_pointer {
-            text[SIGNATURE_DIGITS + Shape::first(parameters, index).words] = b'p';
+        if parameters[index].words > 0 {
+            text[SIGNATURE_DIGITS + Shape::first(parameters, index).words] =
+                parameters[index].first_word;
         }
         index += 1;
     }
     text
 }
 
-/// Names a kernel by its source hash.
-///
-/// The entry point that the builder generates calls `<Named<HASH> as Entry<_>>::run`, which finds
-/// the kernel however private its module is.
-pub struct Named<const SOURCE: u64>;
-
-/// A kernel's body. `Marker` is a type of the kernel's crate, which lets that crate write the impl.
-pub trait Entry<Marker> {
+/// A kernel's body. `#[kernel]` implements this for a type that it makes.
+pub trait Entry {
     /// Whether the kernel has shared memory, and so may wait at a barrier.
     const COOPERATES: bool;
 
@@ -154,7 +158,7 @@ pub trait Entry<Marker> {
 /// # Safety
 /// As for [`Entry::run`].
 #[inline(always)]
-pub(crate) unsafe fn run_thread<Marker, K: Entry<Marker>>(words: *const u64, thread: Thread<'_>) {
+pub(crate) unsafe fn run_thread<K: Entry>(words: *const u64, thread: Thread<'_>) {
     if K::COOPERATES || thread.is_inside() {
         // SAFETY: the caller's promise.
         unsafe { K::run(words, thread) }

@@ -24,19 +24,15 @@
 #![no_std]
 #![cfg_attr(
     any(target_arch = "amdgpu", target_arch = "nvptx64"),
-    feature(core_intrinsics, link_llvm_intrinsics, abi_unadjusted),
+    feature(core_intrinsics),
     allow(internal_features)
 )]
-#![cfg_attr(target_arch = "amdgpu", feature(stdarch_amdgpu, gpu_intrinsics))]
-#![cfg_attr(target_arch = "nvptx64", feature(stdarch_nvptx, asm_experimental_arch))]
 
 pub mod atomic;
 mod backend;
 mod entry;
 pub mod math;
-mod panic_record;
 mod parameters;
-mod runtime;
 
 pub use fatbin_macros::{Plain, kernel};
 pub use parameters::{Output, Plain, Shared, Sum, Thread};
@@ -68,9 +64,7 @@ __on_host! {
 pub mod __private {
     pub use crate::backend::*;
     pub use crate::entry::*;
-    pub use crate::panic_record::PanicRecord;
     pub use crate::parameters::{Layout, Parameter, SumSlots};
-    pub use crate::runtime::{bytes_before_nul, compare_bytes};
 
     crate::__on_host! {
         pub use crate::call::*;

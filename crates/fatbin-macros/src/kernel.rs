@@ -1,6 +1,7 @@
 //! Expands `#[kernel]` into the body, its signature and, on the host, its launch function.
 //!
-//! The GPU entry point is not made here: the builder writes it from the signature.
+//! On a GPU it exports the signature and a function that takes the arguments' words. From those two,
+//! `fatbin-codegen` makes the entry point.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
@@ -67,6 +68,7 @@ pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Resul
     let (ident, unsafety) = (&sig.ident, &sig.safety);
     let name = ident.unraw().to_string();
     let symbol = format!("fatbin_signature_{name}");
+    let body_symbol = format!("fatbin_body_{name}");
     let description = format_ident!("__FATBIN_{name}");
     let body = Signature {
         ident: format_ident!("__fatbin_{name}"),
@@ -120,11 +122,10 @@ pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Resul
         static #signature: [u8; #private::SIGNATURE_DIGITS + #total.words] =
             #private::signature(#source, #max_block_threads, &#shapes);
 
-        #[doc(hidden)]
         #[allow(non_camel_case_types)]
-        pub struct #marker;
+        struct #marker;
 
-        impl #private::Entry<#marker> for #private::Named<#source> {
+        impl #private::Entry for #marker {
             const COOPERATES: bool = #total.shared_bytes > 0;
 
             #[inline(always)]
@@ -138,6 +139,15 @@ pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Resul
                 }
             }
         }
+
+        #[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+        const _: () = {
+            #[unsafe(export_name = #body_symbol)]
+            unsafe extern "C" fn enter(__words: *const u64) {
+                // SAFETY: the host has checked this kernel's signature, and passes its words.
+                unsafe { #private::enter::<#marker>(__words) }
+            }
+        };
 
         ::fatbin_device::__on_host! {
             // Runs before `main`. Other systems check a kernel only at its first launch.
@@ -159,7 +169,7 @@ pub fn expand(Options { max_block_threads }: Options, function: ItemFn) -> Resul
                 signature: &#signature,
                 shared_bytes: #total.shared_bytes,
                 max_block_threads: #max_block_threads,
-                run_blocks: #private::run_blocks::<#marker, #private::Named<#source>>,
+                run_blocks: #private::run_blocks::<#marker>,
             };
 
             #(#docs)*

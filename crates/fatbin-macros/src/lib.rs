@@ -23,7 +23,7 @@ use syn::parse_macro_input;
 /// If it is an `unsafe fn`, so is its launch function.
 ///
 /// `#[kernel(max_block_threads = 256)]`, or any number up to the default of 1024, refuses larger blocks. In
-/// return an AMD GPU gives each thread more registers: use it where `cargo fatbin inspect` shows scratch.
+/// return a GPU gives each thread more registers: use it where `cargo fatbin inspect` shows scratch.
 #[proc_macro_attribute]
 pub fn kernel(arguments: TokenStream, item: TokenStream) -> TokenStream {
     kernel::expand(parse_macro_input!(arguments), parse_macro_input!(item))

@@ -38,8 +38,8 @@ impl Block {
     }
 
     #[inline(always)]
-    pub(crate) fn shared_memory(&self) -> *mut u8 {
-        self.shared_memory
+    pub(crate) fn shared_memory<T>(&self, offset: usize) -> *mut T {
+        self.shared_memory.wrapping_add(offset).cast()
     }
 
     #[inline(always)]
@@ -84,40 +84,28 @@ pub(crate) fn wave_sum(value: u32) -> Option<u64> {
 ///
 /// # Safety
 /// `words` are those of a `Call` to `kernel` with its buffers in host memory, and no block runs twice.
-pub unsafe fn run_blocks<Marker, K: Entry<Marker>>(
-    kernel: &Kernel,
-    words: *const u64,
-    blocks: Range<usize>,
-) {
+pub unsafe fn run_blocks<K: Entry>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
     #[cfg(target_arch = "x86_64")]
     {
         use std::is_x86_feature_detected as has;
 
         #[target_feature(enable = "avx2,bmi2,fma,popcnt")]
-        unsafe fn with_avx2<Marker, K: Entry<Marker>>(
-            kernel: &Kernel,
-            words: *const u64,
-            blocks: Range<usize>,
-        ) {
+        unsafe fn with_avx2<K: Entry>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
             // SAFETY: the caller's promise.
-            unsafe { run_each_block::<Marker, K>(kernel, words, blocks) }
+            unsafe { run_each_block::<K>(kernel, words, blocks) }
         }
 
         if has!("avx2") && has!("bmi2") && has!("fma") && has!("popcnt") {
             // SAFETY: the caller's promise, and the CPU has these features.
-            return unsafe { with_avx2::<Marker, K>(kernel, words, blocks) };
+            return unsafe { with_avx2::<K>(kernel, words, blocks) };
         }
     }
     // SAFETY: the caller's promise.
-    unsafe { run_each_block::<Marker, K>(kernel, words, blocks) }
+    unsafe { run_each_block::<K>(kernel, words, blocks) }
 }
 
 #[inline(always)]
-unsafe fn run_each_block<Marker, K: Entry<Marker>>(
-    kernel: &Kernel,
-    words: *const u64,
-    blocks: Range<usize>,
-) {
+unsafe fn run_each_block<K: Entry>(kernel: &Kernel, words: *const u64, blocks: Range<usize>) {
     // SAFETY: every call begins with a geometry.
     let geometry = unsafe { words.cast::<Geometry>().read() };
     let [width, height, depth] = geometry.block_size;
@@ -139,10 +127,10 @@ unsafe fn run_each_block<Marker, K: Entry<Marker>>(
                     let thread = Thread::new(geometry, block_in_part, [x, y, z], &block);
                     if K::COOPERATES {
                         // SAFETY: the caller's promise; `waiting` is emptied or dropped before `block` is.
-                        waiting.push(unsafe { spawn(run_thread::<Marker, K>, words, thread) });
+                        waiting.push(unsafe { spawn(run_thread::<K>, words, thread) });
                     } else {
                         // SAFETY: the caller's promise.
-                        unsafe { run_thread::<Marker, K>(words, thread) }
+                        unsafe { run_thread::<K>(words, thread) }
                     }
                 }
             }

@@ -52,7 +52,7 @@ unsafe impl<T: Atomic> Parameter for Shared<'_, T> {
         let [width, height, depth] = thread.block_size();
         // SAFETY: the launch has `size_of::<T>()` aligned bytes at `offset`, and zeros are valid atomics.
         unsafe {
-            let memory = thread.block.shared_memory().add(offset);
+            let memory = thread.block.shared_memory::<T>(offset);
             let mut word = thread.index_in_block();
             while word < size_of::<T>() / 4 {
                 AtomicU32::from_ptr(memory.cast::<u32>().add(word)).store(0, Relaxed);
@@ -60,7 +60,7 @@ unsafe impl<T: Atomic> Parameter for Shared<'_, T> {
             }
             thread.block.barrier();
             Shared {
-                memory: &*memory.cast(),
+                memory: &*memory,
                 thread,
             }
         }

@@ -7,7 +7,6 @@ use crate::entry::Shape;
 /// `$view` turns the buffer's `*mut [$element]` into what the kernel takes.
 macro_rules! buffer_of {
     ($element:ty as $in_kernel:ty, |$buffer:ident| $view:expr) => {
-        const SHAPE: Shape = Shape::buffer::<$element>();
         type InKernel<'thread> = $in_kernel;
 
         #[inline(always)]
@@ -27,12 +26,14 @@ macro_rules! buffer_of {
 
 // SAFETY: the host's shared borrow keeps writers away.
 unsafe impl<T: Plain> Parameter for &[T] {
+    const SHAPE: Shape = Shape::read_only_buffer::<T>();
     buffer_of!(T as &'thread [T], |buffer| &*buffer);
     host_passes!(a buffer of T, to read);
 }
 
 // SAFETY: writing through the pointer takes `unsafe` in the kernel.
 unsafe impl<T: Plain> Parameter for *mut [T] {
+    const SHAPE: Shape = Shape::buffer::<T>();
     buffer_of!(T as *mut [T], |buffer| buffer);
     host_passes!(a buffer of T, to write);
 }
@@ -41,12 +42,14 @@ macro_rules! atomic_buffers {
     ($($atomic:ty: $number:ty),*) => {$(
         // SAFETY: the host's exclusive borrow means that every access is atomic.
         unsafe impl Parameter for &[$atomic] {
+            const SHAPE: Shape = Shape::buffer::<$atomic>();
             buffer_of!($atomic as &'thread [$atomic], |buffer| &*buffer);
             host_passes!(a buffer of $number, to write);
         }
 
         // SAFETY: as above.
         unsafe impl Parameter for &$atomic {
+            const SHAPE: Shape = Shape::buffer::<$atomic>();
             buffer_of!($atomic as &'thread $atomic, |buffer| match &*buffer {
                 [only] => only,
                 _ => panic!("the buffer for a single atomic must hold exactly one number"),
