@@ -1,11 +1,10 @@
 //! The drivers' functions.
 
+use std::collections::BTreeMap;
 use std::ffi::{CStr, c_char};
 
-use fatbin_device::__private::PanicRecord;
-
 use crate::machine::Vendor::{Cuda, Hip};
-use crate::machine::{CURRENT, Machine, Outcome, Thing, call, log, require};
+use crate::machine::{CURRENT, Machine, NOT_FOUND, Outcome, Thing, call, log, require};
 use crate::{judge, run};
 
 const MEMORY_BYTES: usize = 24 << 30;
@@ -135,25 +134,30 @@ export! {
         if let Some(error) = gpu["load_error"].as_i64().or((gpu["refuses"] == *code.target).then_some(209)) {
             return Err(error as i32);
         }
-        let record = machine.add(Thing::Memory(vec![0; size_of::<PanicRecord>().div_ceil(16)], size_of::<PanicRecord>()))?;
-        *module = machine.add(Thing::Module(code, (image.addr(), *image.cast::<u64>()), record))?
+        let mut variables = BTreeMap::new();
+        for (name, contents) in &code.variables {
+            variables.insert(name.clone(), machine.add_variable(contents)?);
+        }
+        *module = machine.add(Thing::Module(code, (image.addr(), *image.cast::<u64>()), variables))?
     }
     [Hip hipModuleUnload, Cuda cuModuleUnload](module: usize) |machine| {
-        let Thing::Module(_, (image, first_word), record) = machine.remove(module)? else { return require(false, "not a module") };
+        let Thing::Module(_, (image, first_word), variables) = machine.remove(module)? else { return require(false, "not a module") };
         require(*(image as *const u64) == first_word, "the image was freed before its module")?;
-        machine.remove(record)?
+        for address in variables.into_values() {
+            machine.remove(address)?;
+        }
     }
     [Hip hipModuleGetFunction, Cuda cuModuleGetFunction](function: *mut usize, module: usize, name: *const c_char) |machine| {
         let name = CStr::from_ptr(name).to_str().unwrap();
         if !matches!(machine.get(module)?, Thing::Module(code, ..) if code.kernels.contains_key(name)) {
-            return Err(500);
+            return Err(NOT_FOUND);
         }
         machine.functions.push((module, name.into()));
         *function = machine.functions.len()
     }
     [Hip hipModuleGetGlobal, Cuda cuModuleGetGlobal_v2](address: *mut usize, bytes: *mut usize, module: usize, name: *const c_char) |machine| {
-        require(CStr::from_ptr(name) == c"fatbin_panic", "an unknown global")?;
-        (*address, *bytes) = (std::ptr::from_mut(machine.panic_record(module)).addr(), size_of::<PanicRecord>())
+        let variable = machine.variable(module, CStr::from_ptr(name).to_str().unwrap())?;
+        (*address, *bytes) = (variable.as_ptr().addr(), variable.len())
     }
     [Hip hipModuleLaunchKernel, Cuda cuLaunchKernel](
         function: usize, x: u32, y: u32, z: u32, width: u32, height: u32, depth: u32, shared_bytes: u32, stream: usize,

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SHT_DYNSYM, SHT_NOTE};
+use object::elf::{FileHeader64, SHT_DYNSYM, SHT_NOTE, STT_OBJECT};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::{LittleEndian as LE, SectionIndex};
 use serde_json::Value;
 
 const PROCESSORS: &str = include_str!("../../../crates/fatbin-format/tests/data/processors.tsv");
@@ -15,6 +15,8 @@ pub struct Code {
     pub target: String,
     /// For each kernel, the offsets of its pointers and the size of all its arguments.
     pub kernels: HashMap<String, (Vec<usize>, usize)>,
+    /// What each exported variable holds at first.
+    pub variables: HashMap<String, Vec<u8>>,
 }
 
 fn row(column: usize, value: &str) -> Option<Vec<&'static str>> {
@@ -61,6 +63,20 @@ pub unsafe fn elf(image: *const u8, device: &str, version: u64) -> Result<Code, 
         return Err(NO_BINARY_FOR_GPU);
     }
 
+    let mut variables = HashMap::new();
+    for symbol in symbols.iter().filter(|one| one.st_type() == STT_OBJECT) {
+        let name = symbol.name(LE, symbols.strings()).unwrap();
+        let section = sections
+            .section(SectionIndex(symbol.st_shndx(LE).into()))
+            .unwrap();
+        let start = (symbol.st_value(LE) - section.sh_addr(LE)) as usize;
+        // A section of zeros has no data in the file.
+        let data = section.data(LE, bytes).unwrap().iter().skip(start);
+        let contents = data.copied().chain(std::iter::repeat(0));
+        let contents = contents.take(symbol.st_size(LE) as usize).collect();
+        variables.insert(String::from_utf8_lossy(name).into(), contents);
+    }
+
     let notes = sections
         .iter()
         .find(|section| section.sh_type(LE) == SHT_NOTE)
@@ -101,6 +117,7 @@ pub unsafe fn elf(image: *const u8, device: &str, version: u64) -> Result<Code, 
     };
     Ok(Code {
         target,
+        variables,
         kernels: metadata["amdhsa.kernels"]
             .as_array()
             .unwrap()
@@ -147,6 +164,24 @@ pub unsafe fn ptx(image: *const u8, device: &str, version: u64) -> Result<Code, 
     };
     Ok(Code {
         target: target.into(),
+        variables: text.lines().filter_map(ptx_variable).collect(),
         kernels: text.split(".entry ").skip(1).map(describe).collect(),
     })
+}
+
+/// Reads `.visible .global .align 4 .u32 name;` or `.visible .global .align 1 .b8 name[3] = {1, 2};`.
+fn ptx_variable(line: &str) -> Option<(String, Vec<u8>)> {
+    let declaration = line.strip_prefix(".visible .global ")?;
+    let words = declaration.split(|letter| " []={},;".contains(letter));
+    let mut words = words.filter(|word| !word.is_empty()).skip(2);
+    let ty = words.next()?;
+    let name = words.next()?.into();
+    let len = match ty {
+        ".u32" => 4,
+        ".b8" => words.next()?.parse().ok()?,
+        _ => return None,
+    };
+    let mut contents: Vec<u8> = words.map(|byte| byte.parse().unwrap()).collect();
+    contents.resize(len, 0);
+    Some((name, contents))
 }

@@ -17,6 +17,7 @@
 mod exports;
 mod judge;
 mod machine;
+mod panics;
 mod run;
 
 // Linking them registers their kernels.

@@ -6,7 +6,6 @@ use std::io::Write;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
-use fatbin_device::__private::PanicRecord;
 use serde_json::Value;
 
 use crate::judge::Code;
@@ -21,12 +20,13 @@ pub type Outcome<T = ()> = Result<T, i32>;
 pub type Work = Box<dyn FnOnce(&mut Machine) -> Outcome + Send>;
 
 pub const INVALID_VALUE: i32 = 1;
+pub const NOT_FOUND: i32 = 500;
 
 pub enum Thing {
     Memory(Vec<u128>, usize),
     Pinned(Vec<u128>, usize),
-    /// The image's address and first word, to see that it stays alive, and the address of the panic record.
-    Module(Code, (usize, u64), usize),
+    /// The image's address and first word, to see that it stays alive, and the address of each variable.
+    Module(Code, (usize, u64), BTreeMap<String, usize>),
     Stream(VecDeque<Work>),
     /// The stream that it was last recorded on, and the tick at which that got there.
     Event(usize, Option<usize>),
@@ -234,10 +234,20 @@ impl Machine {
         Ok(())
     }
 
-    pub fn panic_record(&mut self, module: usize) -> &mut PanicRecord {
-        let Some((_, Thing::Module(_, _, record))) = self.things.get(&module) else {
+    /// Gives the address.
+    pub fn add_variable(&mut self, contents: &[u8]) -> Outcome<usize> {
+        let room = vec![0; contents.len().div_ceil(16)];
+        let address = self.add(Thing::Memory(room, contents.len()))?;
+        unsafe { (address as *mut u8).copy_from(contents.as_ptr(), contents.len()) };
+        Ok(address)
+    }
+
+    pub fn variable(&mut self, module: usize, name: &str) -> Outcome<&mut [u8]> {
+        let Some((_, Thing::Module(code, _, addresses))) = self.things.get(&module) else {
             panic!("the module is gone")
         };
-        unsafe { &mut *(*record as *mut PanicRecord) }
+        let address = *addresses.get(name).ok_or(NOT_FOUND)?;
+        let len = code.variables[name].len();
+        Ok(unsafe { std::slice::from_raw_parts_mut(address as *mut u8, len) })
     }
 }

@@ -1,14 +1,9 @@
 //! Checks a launch against the code's own metadata, and runs it.
 
-use std::cell::RefCell;
-use std::panic::{self, AssertUnwindSafe, Location};
-use std::sync::Once;
-
-use fatbin_device::__private::{Geometry, PanicRecord, kernels};
+use fatbin_device::__private::{Geometry, kernels};
 
 use crate::machine::{Machine, Outcome, Thing, Vendor, require};
-
-type Site = &'static Location<'static>;
+use crate::panics;
 
 pub struct Launch {
     pub blocks: [u32; 3],
@@ -42,12 +37,7 @@ pub unsafe fn launch(
         blocks[0].checked_mul(block[0]).is_some() && blocks[1] <= 65_535 && blocks[2] <= 65_535,
         "too many blocks",
     )?;
-    if name == "fatbin_describe_panic" {
-        return machine.enqueue(stream, move |machine, _| {
-            machine.panic_record(module).describe();
-            Ok(())
-        });
-    }
+    require(shared_bytes == 0, "shared memory beyond the code's own")?;
 
     let extra = unsafe { extra.cast::<[usize; 5]>().read() };
     require(
@@ -60,15 +50,15 @@ pub unsafe fn launch(
     )?;
     let words = unsafe { std::slice::from_raw_parts(extra[1] as *const u64, size / 8) }.to_vec();
     let geometry = unsafe { words.as_ptr().cast::<Geometry>().read() };
+    // PTX has this mark on a name that it reserves.
+    let name = name.trim_end_matches('$');
     let kernel = kernels()
         .into_iter()
         .find(|kernel| kernel.name == name)
         .expect("a kernel that is linked in");
     let needed = [0, 1, 2].map(|axis| geometry.part_threads[axis].div_ceil(block[axis]));
     require(
-        geometry.block_size == block
-            && needed == blocks
-            && shared_bytes as usize >= kernel.shared_bytes,
+        geometry.block_size == block && needed == blocks,
         "the launch and its words disagree",
     )?;
 
@@ -85,26 +75,20 @@ pub unsafe fn launch(
             )?;
         }
         let all = 0..blocks.iter().map(|&count| count as usize).product();
-        let site = panic_site(|| unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), all) });
-        if let Some(site) = site {
-            unsafe { PanicRecord::note(machine.panic_record(module), site, shared_bytes) };
+        let run = || unsafe { (kernel.run_blocks)(kernel, words.as_ptr(), all) };
+        let Some(site) = panics::site_of(run) else {
+            return Ok(());
+        };
+        let code = panics::code_of(
+            &site,
+            kernel.name,
+            machine.variable(module, "fatbin_panic_sites")?,
+        );
+        require(code.is_some(), "the GPU code lacks the place of a panic")?;
+        let record = machine.variable(module, "fatbin_panic")?;
+        if record == [0; 4] {
+            record.copy_from_slice(&code.unwrap().to_le_bytes());
         }
         Ok(())
     })
-}
-
-/// Where `run` panicked, if it did.
-fn panic_site(run: impl FnOnce()) -> Option<Site> {
-    thread_local!(static SITE: RefCell<Option<Site>> = RefCell::default());
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        panic::set_hook(Box::new(|info| {
-            // The name of a panic's file is in static memory.
-            let keep = |at: &Location| unsafe { &*Box::into_raw(Box::new(*at)).cast() };
-            SITE.set(info.location().map(keep))
-        }));
-    });
-    panic::catch_unwind(AssertUnwindSafe(run))
-        .err()
-        .and_then(|_| SITE.take())
 }

@@ -24,8 +24,8 @@ impl Context {
     /// Makes a checked call with this device current. Anything may have changed that since the last call.
     pub fn call(&self, call: impl FnOnce(&Api) -> Status) -> Result<()> {
         // SAFETY: the device is attached while `self` lives.
-        self.driver
-            .check(unsafe { self.driver.make_current(self.handle) })?;
+        let made_current = unsafe { self.driver.make_current(self.handle) };
+        self.driver.check(made_current)?;
         self.driver.check(call(self.driver.api()))
     }
 

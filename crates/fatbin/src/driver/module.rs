@@ -1,18 +1,18 @@
 //! A code object loaded on one GPU.
 
 use std::alloc::Layout;
-use std::collections::{BTreeMap, HashMap};
-use std::ffi::CString;
+use std::collections::BTreeMap;
+use std::ffi::{CStr, CString};
 use std::sync::{Arc, Mutex};
 
-use fatbin_device::__private::{Kernel, PanicRecord};
-use fatbin_format::Signature;
-use fatbin_format::code_object::{CodeObject, DESCRIBE_PANIC};
+use fatbin_device::__private::Kernel;
+use fatbin_format::code_object::{CodeObject, Header};
+use fatbin_format::{PanicSite, PanicSites, Signature};
 
 use super::context::Owned;
 use super::panics::Panics;
 use super::queue::GpuQueue;
-use super::{Api, Context, Handle, OUT_OF_MEMORY, text_of};
+use super::{Api, Context, Handle, OUT_OF_MEMORY};
 use crate::backend::{Address, Backend, Contents, Queue};
 use crate::{Error, RawDevice, Result};
 
@@ -20,7 +20,9 @@ pub struct Module {
     loaded: Owned,
     /// HIP does not copy the image, wants it aligned, and reopens the file if it is in a mapping of one.
     _image: Vec<u64>,
+    header: Header,
     signatures: BTreeMap<String, Signature>,
+    /// A `u32` on the device: see [`PanicSites`].
     panic_record: Address,
     /// Held during every launch, so that nothing starts while a panic is being collected.
     pub(super) state: Mutex<State>,
@@ -30,16 +32,29 @@ pub struct Module {
 pub(super) struct State {
     /// By the address of the kernel's description.
     functions: BTreeMap<usize, Function>,
-    /// The panic handler cannot tell which kernel it is in, but it can read the launch's shared memory size.
-    /// So each kernel gets a size of its own, a few bytes above its need.
-    badges: HashMap<u32, &'static str>,
     pub panics: Panics,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Function {
-    pub handle: Handle,
-    pub shared_bytes: u32,
+struct Function {
+    handle: Handle,
+    name: &'static str,
+}
+
+/// Where a variable of the module is on the device.
+struct Variable {
+    address: Address,
+    bytes: usize,
+}
+
+impl Variable {
+    fn find(module: &Owned, name: &CStr) -> Result<Self> {
+        let mut bytes = 0;
+        // SAFETY: the module is loaded, and the name ends with a NUL.
+        let address = module.context.get(|api, address| unsafe {
+            api.global(address, &mut bytes, module.handle, name.as_ptr())
+        })?;
+        Ok(Self { address, bytes })
+    }
 }
 
 impl Module {
@@ -56,17 +71,8 @@ impl Module {
         let loaded = context.own(Api::unload_module, |api, module| unsafe {
             api.load_module(module, image.as_ptr().cast())
         })?;
-        let mut record_bytes = 0;
-        // SAFETY: the module is loaded, and the name ends with a NUL.
-        let panic_record = context.get(|api, address| unsafe {
-            api.global(
-                address,
-                &mut record_bytes,
-                loaded.handle,
-                c"fatbin_panic".as_ptr(),
-            )
-        })?;
-        if record_bytes != size_of::<PanicRecord>() {
+        let record = Variable::find(&loaded, PanicSites::RECORD)?;
+        if record.bytes != size_of::<u32>() {
             return Err(Error::BadCode(
                 "it was built with another release of fatbin".into(),
             ));
@@ -74,8 +80,9 @@ impl Module {
         Ok(Self {
             loaded,
             _image: image,
+            header: object.header,
             signatures: object.signatures,
-            panic_record,
+            panic_record: record.address,
             state: Mutex::default(),
         })
     }
@@ -84,10 +91,10 @@ impl Module {
         &self.loaded.context
     }
 
-    pub(super) fn function(&self, state: &mut State, kernel: &'static Kernel) -> Result<Function> {
+    pub(super) fn function(&self, state: &mut State, kernel: &'static Kernel) -> Result<Handle> {
         let key = std::ptr::from_ref(kernel).addr();
-        if let Some(&function) = state.functions.get(&key) {
-            return Ok(function);
+        if let Some(function) = state.functions.get(&key) {
+            return Ok(function.handle);
         }
         if self.signatures.get(kernel.name).map(Signature::as_bytes) != Some(kernel.signature) {
             let remedy =
@@ -97,64 +104,65 @@ impl Module {
                 kernel.name
             )));
         }
-        let handle = self.look_up(kernel.name)?;
-        let mut shared_bytes = kernel.shared_bytes as u32;
-        while state.badges.contains_key(&shared_bytes) {
-            shared_bytes += 1;
-        }
-        state.badges.insert(shared_bytes, kernel.name);
-        Ok(*state.functions.entry(key).or_insert(Function {
-            handle,
-            shared_bytes,
-        }))
-    }
-
-    fn look_up(&self, name: &str) -> Result<Handle> {
-        let name = CString::new(name).expect("an identifier holds no NUL");
+        let name = kernel.name;
+        let symbol = self.header.kernel_symbol(name);
+        let symbol = CString::new(symbol).expect("an identifier holds no NUL");
         // SAFETY: the module is loaded.
-        self.context().get(|api, function| unsafe {
-            api.function(function, self.loaded.handle, name.as_ptr())
-        })
+        let handle = self.context().get(|api, function| unsafe {
+            api.function(function, self.loaded.handle, symbol.as_ptr())
+        })?;
+        state.functions.insert(key, Function { handle, name });
+        Ok(handle)
     }
 
     /// Moves a panic, if the device has recorded one, into `state`, and clears the record.
     pub(super) fn collect_panic(&self, state: &mut State, queue: &GpuQueue) -> Result<()> {
-        let (context, stream) = (self.context(), queue.raw().addr());
-        let mut record = PanicRecord::empty();
-        let download = |record: &mut PanicRecord| {
-            // SAFETY: both records have this size, and any bytes are a valid one.
-            context.call(|api| unsafe {
-                api.download(
-                    std::ptr::from_mut(record).cast(),
-                    self.panic_record,
-                    size_of::<PanicRecord>(),
-                )
-            })
-        };
-        // SAFETY: `state` lists live streams, the caller's among them.
-        let wait = |stream| context.call(|api| unsafe { api.wait_for_stream(stream) });
-
-        download(&mut record)?;
-        if record.location.get_mut().is_null() {
+        let mut record = [0; size_of::<u32>()];
+        // SAFETY: `load` has checked the record's size.
+        unsafe { self.download(&mut record, self.panic_record)? };
+        let code = u32::from_le_bytes(record);
+        if code == 0 {
             return Ok(());
         }
-        state.panics.streams().try_for_each(wait)?;
-        let (describe, none) = (self.look_up(DESCRIBE_PANIC)?, std::ptr::null_mut());
-        // SAFETY: that kernel takes no arguments, and nothing else is running.
-        context
-            .call(|api| unsafe { api.launch(describe, 1, 1, 1, 1, 1, 1, 0, stream, none, none) })?;
-        wait(stream)?;
-        download(&mut record)?;
-        state.panics.note_panic(Error::KernelPanic {
-            kernel: state.badges.get(&record.badge).copied().unwrap_or("?"),
-            file: text_of(&record.file),
-            line: record.line,
-            column: record.column,
-            message: None,
-        });
+        // Threads of any stream may have ended early on seeing the record.
+        for stream in state.panics.streams() {
+            let context = self.context();
+            // SAFETY: `state` lists live streams.
+            context.call(|api| unsafe { api.wait_for_stream(stream) })?;
+        }
+        let panic = self.describe_panic(code, state)?;
+        state.panics.note_panic(panic);
         // SAFETY: the range is the record, and nothing else is running.
-        unsafe { queue.zero(self.panic_record, size_of::<PanicRecord>())? };
-        wait(stream)
+        unsafe { queue.zero(self.panic_record, record.len())? };
+        queue.drain()
+    }
+
+    fn describe_panic(&self, code: u32, state: &State) -> Result<Error> {
+        let list = Variable::find(&self.loaded, PanicSites::SYMBOL)?;
+        let mut bytes = vec![0; list.bytes];
+        // SAFETY: the driver has just given this range.
+        unsafe { self.download(&mut bytes, list.address)? };
+        let sites = PanicSites::parse(&bytes).unwrap_or_default();
+        // Only a stray write, by unsafe code, leaves a code that is not listed.
+        let site = sites.look_up(code).unwrap_or(PanicSite::UNKNOWN);
+        let mut launched = state.functions.values().map(|function| function.name);
+        let kernel = launched.find(|&name| name == site.kernel);
+        Ok(Error::KernelPanic {
+            kernel: kernel.unwrap_or(PanicSite::UNKNOWN.kernel),
+            file: site.file.to_owned(),
+            line: site.line,
+            column: site.column,
+            message: None,
+        })
+    }
+
+    /// # Safety
+    /// The device has as many bytes at `from`.
+    unsafe fn download(&self, to: &mut [u8], from: Address) -> Result<()> {
+        let len = to.len();
+        // SAFETY: both ranges have this length.
+        self.context()
+            .call(|api| unsafe { api.download(to.as_mut_ptr(), from, len) })
     }
 }
 

@@ -119,6 +119,8 @@ impl Queue for GpuQueue {
     unsafe fn launch(&self, plan: &Plan, call: &mut Packed) -> Result<()> {
         const BUFFER_POINTER: usize = 1;
         const BUFFER_SIZE: usize = 2;
+        /// The code itself declares all the shared memory that it uses.
+        const ADDED_SHARED_BYTES: u32 = 0;
         let context = &self.stream.context;
         let mut state = lock(&self.module.state);
         let function = self.module.function(&mut state, call.kernel)?;
@@ -135,18 +137,18 @@ impl Queue for GpuQueue {
                 (&raw mut bytes).cast(),
                 ptr::without_provenance_mut(context.driver.end_of_extra()),
             ];
-            let (shared_bytes, stream) = (function.shared_bytes, self.stream.handle);
+            let stream = self.stream.handle;
             // SAFETY: the caller's promise; `function` has the signature that these words were packed for.
             context.call(|api| unsafe {
                 api.launch(
-                    function.handle,
+                    function,
                     x,
                     y,
                     z,
                     size_x,
                     size_y,
                     size_z,
-                    shared_bytes,
+                    ADDED_SHARED_BYTES,
                     stream,
                     ptr::null_mut(),
                     extra.as_mut_ptr(),

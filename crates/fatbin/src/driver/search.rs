@@ -80,11 +80,10 @@ impl Search {
         let library = unsafe { Library::new(path) }.map_err(|error| error.to_string())?;
         // Drivers start threads and register exit handlers, so unloading one would crash.
         let library = std::mem::ManuallyDrop::new(library);
-        // SAFETY: only the address is taken here.
         (self.bind)(&|name| {
-            unsafe { library.get::<*const c_void>(name.as_bytes()) }
-                .ok()
-                .map(|symbol| *symbol)
+            // SAFETY: only the address is taken here.
+            let symbol = unsafe { library.get::<*const c_void>(name.as_bytes()) };
+            symbol.ok().map(|symbol| *symbol)
         })
     }
 }

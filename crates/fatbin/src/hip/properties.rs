@@ -46,10 +46,8 @@ impl PropertyReader {
         let (address, layout) =
             found.ok_or_else(|| format!("it lacks the function {}", LEGACY.function))?;
         // SAFETY: both functions have this signature.
-        Ok(Self {
-            function: unsafe { std::mem::transmute::<*const c_void, Function>(address) },
-            layout,
-        })
+        let function = unsafe { std::mem::transmute::<*const c_void, Function>(address) };
+        Ok(Self { function, layout })
     }
 
     /// The GPU is meaningful if the status is good. What the attributes tell is left unset.
