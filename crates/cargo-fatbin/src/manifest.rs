@@ -1,10 +1,10 @@
 //! `manifest.json`: what a release holds, and what built it.
 
+use fatbin_codegen::Object;
 use fatbin_format::code_object::Format;
 use fatbin_format::{TargetId, Version};
 use serde::{Deserialize, Serialize};
 
-use crate::device::Object;
 use crate::executable::glibc_floor;
 use crate::files::sha256;
 use crate::host::Host;

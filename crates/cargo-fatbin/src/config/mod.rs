@@ -6,9 +6,9 @@ mod target;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+pub use fatbin_codegen::Target;
 use fatbin_format::code_object::Header;
 use file::{Entry, Source};
-pub use target::Target;
 
 use crate::toolchain::Toolchain;
 
@@ -138,14 +138,16 @@ impl Unchecked {
         let mut accepted: Vec<(Target, &Entry)> = Vec::new();
         let mut problems = Vec::new();
         for (id, entry) in ids {
-            let target = Target::new(&id, entry, toolchain).and_then(|target| {
+            let target = target::resolve(&id, entry, toolchain).and_then(|target| {
                 match accepted
                     .iter()
                     .find(|(earlier, _)| earlier.id().overlaps(target.id()))
                 {
-                    Some((earlier, its_entry)) => {
-                        Err(target.conflict_with(earlier, &source.place_of(its_entry)))
-                    }
+                    Some((earlier, its_entry)) => Err(target::describe_conflict(
+                        &target,
+                        earlier,
+                        &source.place_of(its_entry),
+                    )),
                     None => Ok(target),
                 }
             });

@@ -1,3 +1,6 @@
+//! From one entry of the list to a target that can be built.
+
+use fatbin_codegen::Target;
 use fatbin_format::code_object::{Format, Header};
 use fatbin_format::{ParseTargetError, TargetId};
 
@@ -8,72 +11,55 @@ use crate::toolchain::Toolchain;
 /// Real, but not in LLVM 22: the first two were dropped, the last came later.
 const UNKNOWN_TO_LLVM: [&str; 3] = ["gfx940", "gfx941", "gfx12-5-generic"];
 
-/// Something that can be built, with every default filled in.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Target {
-    /// What the object's own header must say.
-    pub header: Header,
-    pub wave_size: u32,
-}
-
-impl Target {
-    pub(super) fn new(
-        text: &str,
-        entry: &Entry,
-        toolchain: Option<&Toolchain>,
-    ) -> Result<Self, String> {
-        let id = TargetId::parse_known(text).map_err(|error| explain(error, toolchain))?;
-        let name = id.processor();
-        if let Some(toolchain) = toolchain.filter(|toolchain| !toolchain.knows(name)) {
-            return Err(unknown_to_rustc(name, Some(toolchain)));
-        }
-        let wave_sizes = id.amd().map_or(&[32][..], |amd| amd.wave_sizes);
-        let wave_size = entry.wave_size.unwrap_or(wave_sizes[0]);
-        if !wave_sizes.contains(&wave_size) {
+/// Fills in every default.
+pub fn resolve(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Result<Target, String> {
+    let id = TargetId::parse_known(text).map_err(|error| explain(error, toolchain))?;
+    let name = id.processor();
+    if let Some(toolchain) = toolchain.filter(|toolchain| !toolchain.knows(name)) {
+        return Err(unknown_to_rustc(name, Some(toolchain)));
+    }
+    let wave_sizes = id.amd().map_or(&[32][..], |amd| amd.wave_sizes);
+    let wave_size = entry.wave_size.unwrap_or(wave_sizes[0]);
+    if !wave_sizes.contains(&wave_size) {
+        return Err(format!(
+            "{name} has no wave size {wave_size}: use {}",
+            join(wave_sizes, " or ")
+        ));
+    }
+    let format = match (id.nvidia(), entry.code_object_version) {
+        (Some(nvidia), None) => Format::Ptx(nvidia.ptx),
+        (Some(_), Some(_)) => {
             return Err(format!(
-                "{name} has no wave size {wave_size}: use {}",
-                join(wave_sizes, " or ")
+                "{name} is built as PTX: remove `code-object-version`"
             ));
         }
-        let format = match (id.nvidia(), entry.code_object_version) {
-            (Some(nvidia), None) => Format::Ptx(nvidia.ptx),
-            (Some(_), Some(_)) => {
-                return Err(format!(
-                    "{name} is built as PTX: remove `code-object-version`"
-                ));
-            }
-            (None, None) => Format::CodeObject(if id.is_generic() { 6 } else { 5 }),
-            (None, Some(..6)) if id.is_generic() => {
-                return Err(format!(
-                    "generic targets such as {name} need code object version 6: remove `code-object-version`"
-                ));
-            }
-            (None, Some(version @ 4..=6)) => Format::CodeObject(version),
-            (None, Some(version)) => {
-                return Err(format!(
-                    "there is no code object version {version} to build: use 4, 5 or 6"
-                ));
-            }
-        };
-        Ok(Self {
-            header: Header { target: id, format },
-            wave_size,
-        })
-    }
-
-    pub fn id(&self) -> &TargetId {
-        &self.header.target
-    }
-
-    pub(super) fn conflict_with(&self, earlier: &Self, place: &str) -> String {
-        let (id, earlier) = (self.id(), earlier.id());
-        if id == earlier {
-            format!("{id} is a duplicate of {earlier} {place}: keep one")
-        } else {
-            format!(
-                "{id} and {earlier} {place} could both match one device: keep one, or give them opposite signs of a feature"
-            )
+        (None, None) => Format::CodeObject(if id.is_generic() { 6 } else { 5 }),
+        (None, Some(..6)) if id.is_generic() => {
+            return Err(format!(
+                "generic targets such as {name} need code object version 6: remove `code-object-version`"
+            ));
         }
+        (None, Some(version @ 4..=6)) => Format::CodeObject(version),
+        (None, Some(version)) => {
+            return Err(format!(
+                "there is no code object version {version} to build: use 4, 5 or 6"
+            ));
+        }
+    };
+    Ok(Target {
+        header: Header { target: id, format },
+        wave_size,
+    })
+}
+
+pub fn describe_conflict(target: &Target, earlier: &Target, place: &str) -> String {
+    let (id, earlier) = (target.id(), earlier.id());
+    if id == earlier {
+        format!("{id} is a duplicate of {earlier} {place}: keep one")
+    } else {
+        format!(
+            "{id} and {earlier} {place} could both match one device: keep one, or give them opposite signs of a feature"
+        )
     }
 }
 

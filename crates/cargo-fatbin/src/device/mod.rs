@@ -1,31 +1,26 @@
 //! From the kernel crate to one verified code object per target.
 //!
-//! `core`, the dependencies and the kernel crate are compiled once per vendor, to MIR and no further. Per
-//! target, rustc then compiles only a generated crate of entry points, and so makes all the machine code.
+//! rustc compiles `core`, the dependencies and the kernel crate once per vendor, to LLVM's bitcode.
+//! `fatbin-codegen` makes each target's code of that, unless the cache has it.
 
+mod bitcode;
 mod cache;
-mod compile;
-mod entry;
-mod kernel_crate;
-mod sharing;
+mod refusal;
 mod sysroot;
-mod verify;
 
-use anyhow::Result;
-use cache::Cache;
-use fatbin_format::bundle;
-use fatbin_format::code_object::CodeObject;
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use fatbin_codegen::{Object, Prepared, Stage, Target, Tools};
+use fatbin_format::{Vendor, bundle};
 pub use sysroot::cache_folder;
 
-use crate::config::Target;
+use crate::files::{self, Lock};
 use crate::inputs::Inputs;
 use crate::output::progress;
 use crate::project::Project;
-
-pub struct Object {
-    pub bytes: Vec<u8>,
-    pub parsed: CodeObject,
-}
+use bitcode::Bitcode;
+use cache::Cache;
 
 pub struct Built {
     /// In the order of the targets.
@@ -46,70 +41,78 @@ impl Built {
 }
 
 pub fn build(project: &Project, targets: &[Target]) -> Result<Built> {
-    let crates = sharing::kernel_crates(project, targets)?;
-    let cache = Cache::new(project);
-    let work = || targets.iter().zip(&crates);
-    let cached = project
-        .jobs
-        .map(work(), |(target, built)| cache.get(target, built));
+    let stage = start_stage(project)?;
+    let bitcode = bitcode::of_each_vendor(project, targets)?;
+    let mut inputs = Inputs::default();
+    for of_vendor in bitcode.values() {
+        inputs.add(of_vendor.inputs.clone());
+    }
 
-    let missing = cached.iter().filter(|object| object.is_none()).count();
-    let bar = (missing > 0).then(|| {
-        progress(
-            format!("compiling {missing} of {} targets", targets.len()),
-            missing,
-        )
-    });
-    let compile = |target, built| -> Result<Object> {
-        let object = compile::compile(project, target, built)?;
-        cache.put(target, built, &object)?;
-        bar.iter().for_each(|bar| bar.inc(1));
+    let cache = Cache::new(project, &bitcode);
+    let cached = project.jobs.map(targets, |target| cache.get(target));
+    let mut missing = Vec::new();
+    for (target, object) in targets.iter().zip(&cached) {
+        if object.is_none() {
+            missing.push(target);
+        }
+    }
+    if missing.is_empty() {
+        let objects = cached.into_iter().flatten().collect();
+        return Ok(Built { objects, inputs });
+    }
+
+    let message = format!("compiling {} of {} targets", missing.len(), targets.len());
+    let bar = progress(message, missing.len());
+    let modules = prepare(project, &stage, &missing, &bitcode)?;
+    let compile = |target: &Target| -> Result<Object> {
+        let emitted = stage.emit(target, &modules[&target.id().vendor()]);
+        let object = emitted.map_err(|error| refusal::explain(error, target))?;
+        cache.put(target, &object)?;
+        bar.inc(1);
         Ok(object)
     };
-    let objects = project
-        .jobs
-        .map(work().zip(cached), |((target, built), cached)| {
-            cached.map_or_else(|| compile(target, built), Ok)
-        });
-    let mut inputs = Inputs::default();
-    for built in &crates {
-        inputs.add(built.inputs.clone());
+    let work = targets.iter().zip(cached);
+    let objects = project.jobs.map(work, |(target, cached)| match cached {
+        Some(object) => Ok(object),
+        None => compile(target),
+    });
+    let objects = objects.into_iter().collect::<Result<_>>()?;
+    Ok(Built { objects, inputs })
+}
+
+/// Comes first, so that a toolchain which lacks something is refused before anything compiles.
+fn start_stage(project: &Project) -> Result<Stage> {
+    let toolchain = &project.toolchain;
+    if !toolchain.core_source().exists() {
+        // Two builds must not both call rustup.
+        let _lock = Lock::folder(&cache_folder()?)?;
+        toolchain.ensure_rust_src(project.options.offline)?;
     }
-    Ok(Built {
-        objects: objects.into_iter().collect::<Result<_>>()?,
-        inputs,
-    })
+    let tools = Tools::find(&toolchain.sysroot, &toolchain.host)?;
+    files::create_folder(&project.scratch())?;
+    Ok(Stage::start(tools, &project.scratch())?)
 }
 
-/// The flags of everything that is compiled for a GPU.
-fn common_flags(processor: &str) -> Vec<String> {
-    let fixed = [
-        "-Copt-level=3",
-        "-Cpanic=abort",
-        "-Ccodegen-units=1",
-        "-Cdebuginfo=0",
-        "-Cdebug-assertions=no",
-        "-Coverflow-checks=no",
-        "-Cembed-bitcode=yes",
-        // Every function stays MIR until the crate that calls it is compiled.
-        "-Zcross-crate-inline-threshold=always",
-        // This pass copies a barrier into both arms of a branch, where the threads never meet.
-        "-Zmir-enable-passes=-JumpThreading",
-    ];
-    fixed
-        .map(String::from)
-        .into_iter()
-        .chain([format!("-Ctarget-cpu={processor}")])
-        .collect()
-}
-
-/// The functions that a crate's LLVM IR defines.
-fn compiled_functions(ir: &str) -> impl Iterator<Item = &str> {
-    ir.lines().filter_map(|line| {
-        line.strip_prefix("define ")?
-            .split_once('@')?
-            .1
-            .split('(')
-            .next()
-    })
+/// One module for each vendor of `targets`. A refusal names that vendor's first target.
+fn prepare(
+    project: &Project,
+    stage: &Stage,
+    targets: &[&Target],
+    bitcode: &BTreeMap<Vendor, Bitcode>,
+) -> Result<BTreeMap<Vendor, Prepared>> {
+    let mut first_targets = BTreeMap::new();
+    for &target in targets {
+        first_targets.entry(target.id().vendor()).or_insert(target);
+    }
+    let modules = project.jobs.map(first_targets, |(vendor, target)| {
+        let prepared = stage.prepare(target, &bitcode[&vendor].files);
+        let module = prepared.map_err(|error| refusal::explain(error, target))?;
+        ensure!(
+            !module.is_empty(),
+            "`{}` has no kernel: mark a function with `#[fatbin_device::kernel]`",
+            project.kernels.name
+        );
+        Ok((vendor, module))
+    });
+    modules.into_iter().collect()
 }

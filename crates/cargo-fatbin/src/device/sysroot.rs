@@ -1,18 +1,19 @@
 //! `core` for the GPUs, built once per toolchain and kept for all projects.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fatbin_format::TargetId;
+use fatbin_format::Vendor;
 use xshell::{Shell, cmd};
 
-use super::{common_flags, compiled_functions};
 use crate::files::{self, Lock};
 use crate::output::progress;
 use crate::project::Project;
 use crate::toolchain::Toolchain;
+
+const BITCODE: &str = "core.bc";
+const PRODUCTS: [&str; 3] = ["libcore.rlib", "libcompiler_builtins.rlib", BITCODE];
 
 /// rustc insists on this crate. Both back ends expand its arithmetic in place, and a call that they do
 /// leave behind is caught as an undefined symbol.
@@ -33,157 +34,147 @@ pub fn cache_folder() -> Result<PathBuf> {
     )?)?)
 }
 
-pub fn ensure_all(
-    project: &Project,
-    processors: BTreeSet<TargetId>,
-) -> Result<BTreeMap<TargetId, PathBuf>> {
-    let (toolchain, cache) = (&project.toolchain, cache_folder()?);
-    let folder_of = |processor: &TargetId| {
-        let recipe = files::sha256(format!(
-            "{} {:?} {EMPTY_BUILTINS}",
-            toolchain.identity(),
-            core_flags(processor)
-        ));
-        cache.join(format!(
-            "core-{}-{processor}-{}",
-            toolchain.rustc,
-            &recipe[..16]
-        ))
-    };
-    let sysroots: BTreeMap<_, _> = processors
-        .into_iter()
-        .map(|processor| (processor.clone(), folder_of(&processor)))
-        .collect();
-    let missing: Vec<_> = sysroots
-        .iter()
-        .filter(|(processor, folder)| !is_whole(folder, processor))
-        .collect();
-    if !missing.is_empty() {
-        // Two builds must not both call rustup.
-        Lock::folder(&cache)
-            .and_then(|_lock| toolchain.ensure_rust_src(project.options.offline))?;
-        let bar = progress(
-            format!(
-                "compiling `core` for GPUs, once for rustc {}",
-                toolchain.rustc
-            ),
-            missing.len(),
-        );
-        let outcomes = project.jobs.map(missing, |(processor, folder)| {
-            build(toolchain, processor, folder).map(|()| bar.inc(1))
-        });
-        outcomes.into_iter().collect::<Result<()>>()?;
-    }
-    Ok(sysroots)
+/// Where one vendor's `core` is, or will be.
+pub struct Sysroot {
+    pub vendor: Vendor,
+    pub folder: PathBuf,
+    flags: Vec<String>,
 }
 
-fn core_flags(processor: &TargetId) -> Vec<String> {
-    let own = [
-        "--edition=2024",
-        "--crate-type=rlib",
-        "--cap-lints=allow",
-        "-Zforce-unstable-if-unmarked",
-        "--target",
-    ];
-    let mut flags = common_flags(processor.processor());
-    flags.extend(
-        own.into_iter()
-            .chain([processor.vendor().triple()])
-            .map(String::from),
-    );
-    flags
-}
-
-fn libraries(folder: &Path, processor: &TargetId) -> PathBuf {
-    folder
-        .join("lib/rustlib")
-        .join(processor.vendor().triple())
-        .join("lib")
-}
-
-/// The libraries' sizes and times. It is written last, so anything that cut or touched them shows.
-fn stamp(folder: &Path, processor: &TargetId) -> Option<String> {
-    let describe = |name| {
-        fs::metadata(libraries(folder, processor).join(name))
-            .ok()
-            .map(|file| (file.len(), file.modified().ok()))
-    };
-    Some(format!(
-        "{:?}",
-        [
-            describe("libcore.rlib")?,
-            describe("libcompiler_builtins.rlib")?
-        ]
-    ))
-}
-
-fn is_whole(folder: &Path, processor: &TargetId) -> bool {
-    stamp(folder, processor).is_some_and(|stamp| {
-        fs::read_to_string(folder.join("stamp")).is_ok_and(|saved| saved == stamp)
-    })
-}
-
-fn build(toolchain: &Toolchain, processor: &TargetId, folder: &Path) -> Result<()> {
-    let _lock = Lock::folder(folder)?;
-    if is_whole(folder, processor) {
+pub fn build_missing(project: &Project, sysroots: &[Sysroot]) -> Result<()> {
+    let missing: Vec<_> = sysroots.iter().filter(|one| !one.is_whole()).collect();
+    if missing.is_empty() {
         return Ok(());
     }
-    // The compiler of a build that was killed may still be writing, so this one works in a new place.
-    let _ = fs::remove_dir_all(folder.join("unfinished"));
-    files::create_folder(&folder.join("unfinished"))?;
-    let staging = tempfile::tempdir_in(folder.join("unfinished"))?;
-    let (sysroot, out) = (staging.path(), libraries(staging.path(), processor));
-    let shell = Shell::new()?;
-    shell.change_dir(sysroot);
-    shell.set_var("RUSTC_BOOTSTRAP", "1");
-    shell.write_file("builtins.rs", EMPTY_BUILTINS)?;
-
-    let (rustc, source, flags) = (
-        &toolchain.program,
-        toolchain.core_source(),
-        core_flags(processor),
+    let toolchain = &project.toolchain;
+    let message = format!(
+        "compiling `core` for GPUs, once for rustc {}",
+        toolchain.rustc
     );
-    let remaps = [
-        toolchain.remap_rust_src(),
-        format!("--remap-path-prefix={}=", sysroot.display()),
-    ];
-    for (name, source) in [
-        ("core", source.as_path()),
-        ("compiler_builtins", Path::new("builtins.rs")),
-    ] {
-        let (flags, remaps) = (&flags, &remaps);
-        let compile = cmd!(
-            shell,
-            "{rustc} {source} --crate-name {name} {flags...} {remaps...} --sysroot {sysroot} --emit=link,llvm-ir --out-dir {out}"
+    let bar = progress(message, missing.len());
+    let outcomes = project.jobs.map(missing, |sysroot| {
+        sysroot.build(toolchain)?;
+        bar.inc(1);
+        Ok(())
+    });
+    outcomes.into_iter().collect()
+}
+
+impl Sysroot {
+    /// `flags` are those of every crate of this vendor.
+    pub fn new(project: &Project, vendor: Vendor, mut flags: Vec<String>) -> Result<Self> {
+        let own_flags = [
+            "--edition=2024",
+            "--crate-type=rlib",
+            "--emit=link",
+            "--cap-lints=allow",
+            "-Zforce-unstable-if-unmarked",
+            "--target",
+            vendor.triple(),
+        ];
+        flags.extend(own_flags.map(String::from));
+        let toolchain = &project.toolchain;
+        let recipe = format!("{} {flags:?} {EMPTY_BUILTINS}", toolchain.identity());
+        let hash = files::sha256(recipe);
+        let name = format!(
+            "core-{}-{}-{}",
+            toolchain.rustc,
+            vendor.triple(),
+            &hash[..16]
         );
-        let output = compile.ignore_status().output()?;
-        let advice =
-            "check the free disk space; if this Rust is newer than this fatbin, update fatbin";
+        let folder = cache_folder()?.join(name);
+        Ok(Self {
+            vendor,
+            folder,
+            flags,
+        })
+    }
+
+    pub fn bitcode_of_core(&self) -> PathBuf {
+        self.libraries_in(&self.folder).join(BITCODE)
+    }
+
+    fn libraries_in(&self, sysroot: &Path) -> PathBuf {
+        let triple = self.vendor.triple();
+        sysroot.join("lib/rustlib").join(triple).join("lib")
+    }
+
+    /// The products' sizes and times. It is saved last, so anything that cut or touched them shows.
+    fn stamp(&self) -> Option<String> {
+        let mut stamp = String::new();
+        for name in PRODUCTS {
+            let file = fs::metadata(self.libraries_in(&self.folder).join(name)).ok()?;
+            stamp += &format!("{} {:?}\n", file.len(), file.modified().ok());
+        }
+        Some(stamp)
+    }
+
+    fn is_whole(&self) -> bool {
+        let saved = fs::read_to_string(self.folder.join("stamp")).ok();
+        saved.is_some() && saved == self.stamp()
+    }
+
+    fn build(&self, toolchain: &Toolchain) -> Result<()> {
+        let _lock = Lock::folder(&self.folder)?;
+        if self.is_whole() {
+            return Ok(());
+        }
+        // The compiler of a build that was killed may still be writing, so this one works elsewhere.
+        let unfinished = self.folder.join("unfinished");
+        let _ = fs::remove_dir_all(&unfinished);
+        files::create_folder(&unfinished)?;
+        let staging = tempfile::tempdir_in(unfinished)?;
+        let staging = staging.path();
+        fs::write(staging.join("builtins.rs"), EMPTY_BUILTINS)?;
+        self.compile(toolchain, "core", &toolchain.core_source(), staging)?;
+        self.compile(
+            toolchain,
+            "compiler_builtins",
+            Path::new("builtins.rs"),
+            staging,
+        )?;
+
+        let destination = self.libraries_in(&self.folder);
+        files::create_folder(&destination)?;
+        for name in PRODUCTS {
+            fs::rename(
+                self.libraries_in(staging).join(name),
+                destination.join(name),
+            )?;
+        }
+        let stamp = self.stamp().unwrap_or_default();
+        files::replace(&self.folder.join("stamp"), stamp.as_bytes())
+    }
+
+    fn compile(
+        &self,
+        toolchain: &Toolchain,
+        name: &str,
+        source: &Path,
+        sysroot: &Path,
+    ) -> Result<()> {
+        let shell = Shell::new()?;
+        shell.change_dir(sysroot);
+        shell.set_var("RUSTC_BOOTSTRAP", "1");
+        let rustc = &toolchain.program;
+        let out = self.libraries_in(sysroot);
+        let output = cmd!(
+            shell,
+            "{rustc} {source} --crate-name {name} --sysroot {sysroot} --out-dir {out}"
+        )
+        .args(&self.flags)
+        .arg(toolchain.remap_rust_src())
+        .arg(format!("--remap-path-prefix={}=", sysroot.display()))
+        .ignore_status()
+        .output()?;
         ensure!(
             output.status.success(),
-            "rustc {} cannot build `{name}` for {processor}: {advice}\n{}",
+            "rustc {} cannot build `{name}` for {}: check the free disk space; if this Rust is \
+             newer than this fatbin, update fatbin\n{}",
             toolchain.rustc,
+            self.vendor.triple(),
             String::from_utf8_lossy(&output.stderr)
         );
+        Ok(())
     }
-    // The exception is a few stubs in the vtables of `core::task::wake`. Only a call through a pointer reaches
-    // them, and verification refuses those.
-    let ir = shell.read_file(out.join("core.ll"))?;
-    let compiled = compiled_functions(&ir).find(|function| !function.contains("4task4wake"));
-    ensure!(
-        compiled.is_none(),
-        "`core` of rustc {} cannot be shared between processors ({}): update fatbin",
-        toolchain.rustc,
-        compiled.unwrap_or_default()
-    );
-
-    let destination = libraries(folder, processor);
-    files::create_folder(&destination)?;
-    for name in ["libcore.rlib", "libcompiler_builtins.rlib"] {
-        fs::rename(out.join(name), destination.join(name))?;
-    }
-    files::replace(
-        &folder.join("stamp"),
-        stamp(folder, processor).unwrap_or_default().as_bytes(),
-    )
 }

@@ -1,9 +1,10 @@
 use std::fmt;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use fatbin::__private::{Candidate, DriverReport, candidates};
 use fatbin::DeviceSpec;
+use fatbin_codegen::{Stage, Tools};
 use fatbin_format::code_object::Header;
 use serde::Serialize;
 
@@ -80,7 +81,13 @@ pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
             Ok(format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm)),
         );
         check("rust-src", rust_src(toolchain));
-        check("rust-lld", linker(toolchain));
+        match Tools::find(&toolchain.sysroot, &toolchain.host) {
+            Ok(tools) => {
+                check("rust-lld", linker(&tools));
+                check("llvm", llvm(&tools));
+            }
+            Err(error) => check("llvm", Err(error.into())),
+        }
     }
     check(
         "cache",
@@ -126,20 +133,15 @@ fn rust_src(toolchain: &Toolchain) -> Result<String> {
     Ok("missing; the first build adds it through rustup".into())
 }
 
-fn linker(toolchain: &Toolchain) -> Result<String> {
-    let bundled = toolchain
-        .sysroot
-        .join("lib/rustlib")
-        .join(&toolchain.host)
-        .join("bin");
-    let path = std::env::var_os("PATH").unwrap_or_default();
-    let found = std::iter::once(bundled)
-        .chain(std::env::split_paths(&path))
-        .map(|folder| folder.join("rust-lld"))
-        .find(|file| file.exists());
-    found
-        .map(|_| "installed".into())
-        .context("missing, and AMD targets need it: install Rust with rustup")
+/// Loads it, as a build would.
+fn llvm(tools: &Tools) -> Result<String> {
+    Stage::start(tools.clone(), &std::env::temp_dir())?;
+    Ok(tools.llvm().display().to_string())
+}
+
+fn linker(tools: &Tools) -> Result<String> {
+    tools.linker()?;
+    Ok("installed".into())
 }
 
 impl fmt::Display for Diagnosis {
