@@ -12,6 +12,7 @@ use crate::Chunk;
 pub const ROWS: usize = 128;
 /// How many rows are loaded at once. The next group is on its way while this one is added up.
 const GROUP: usize = 4;
+const LAST_GROUP: usize = ROWS / GROUP - 1;
 
 /// Rust has no way to ask LLVM to unroll a loop.
 macro_rules! four_times {
@@ -88,9 +89,10 @@ fn sweep(thread: Thread, grid: &[Chunk], loose: Sum, mut keep: impl FnMut(usize,
         Some(load_group(chunks))
     };
     let mut count = 0;
-    // Small changes to this loop make NVIDIA's compiler put the loads last, which costs a tenth of the speed.
-    for group in 0..ROWS / GROUP {
-        let next = if group + 1 < ROWS / GROUP {
+    // Small changes to this loop, even a range that excludes its end, make NVIDIA's compiler put the
+    // loads last. That costs a tenth of the speed.
+    for group in 0..=LAST_GROUP {
+        let next = if group < LAST_GROUP {
             load_next_group()
         } else {
             None
@@ -185,14 +187,7 @@ fn thin_out(above: &Row, middle: &Row, below: &Row, count: &mut u32) -> Chunk {
         // The cell itself and four neighbours make five.
         let at_least_five = (four & (one | two | another_two)) | (one & two & another_two);
         kept[word] = middle.cells[word] & at_least_five;
-        let loose = (middle.cells[word] & !at_least_five).count_ones();
-        // LLVM folds a plain add into `v_bcnt_u32_b32`, whose addend AMD's emulator drops. One more
-        // instruction per word keeps this kernel testable there.
-        *count = if cfg!(target_arch = "amdgpu") {
-            count.saturating_add(loose)
-        } else {
-            *count + loose
-        };
+        *count += (middle.cells[word] & !at_least_five).count_ones();
     });
     Chunk(kept)
 }
