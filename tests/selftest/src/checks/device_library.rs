@@ -1,20 +1,15 @@
 use anyhow::{Context, Result, ensure};
 use fatbin::{Device, Error, Launch};
-use selftest::{Arguments, Padded};
+use selftest::device_library::{self as kernels, Arguments, Padded};
 
-use super::same;
-
-fn random(len: usize, most: u32) -> Vec<u32> {
-    let mut random = fastrand::Rng::with_seed(len as u64);
-    (0..len).map(|_| random.u32(..=most)).collect()
-}
+use super::{random, same};
 
 pub fn ids(device: &Device, _: &Device) -> Result<()> {
     let (threads, block) = ([11, 7, 5], [4, 3, 2]);
     let mut ids = device.zeroed(11 * 7 * 5)?;
     device.launch(
         Launch::new(threads).with_block([4, 3, 2]),
-        selftest::report_ids(&mut ids),
+        kernels::report_ids(&mut ids),
     )?;
     let expected = |index: usize| {
         let position = [index % 11, index / 11 % 7, index / 77];
@@ -38,14 +33,14 @@ pub fn rows(device: &Device, _: &Device) -> Result<()> {
     let (mut table, mut refused) = (device.zeroed(11)?, device.total()?);
     device.launch(
         Launch::new([2, 2]).with_block([64, 1, 1]),
-        selftest::write_rows(&mut table, &mut refused),
+        kernels::write_rows(&mut table, &mut refused),
     )?;
     same(table.to_vec()?, [0, 0, 1, 11, 2, 12, 0, 0, 21, 0, 22])?;
     same(vec![refused.get()?], [4 + 1])?;
 
     let outcome = device.launch(
         Launch::new(1).with_block([257, 1, 1]),
-        selftest::write_rows(&mut table, &mut refused),
+        kernels::write_rows(&mut table, &mut refused),
     );
     ensure!(
         matches!(outcome, Err(Error::InvalidArgument(_))),
@@ -70,7 +65,7 @@ pub fn arguments(device: &Device, _: &Device) -> Result<()> {
     let mut seen = device.zeroed(1)?;
     device.launch(
         1,
-        selftest::echo(
+        kernels::echo(
             sent.byte,
             padded,
             &mut seen,
@@ -96,7 +91,7 @@ pub fn sums(device: &Device, _: &Device) -> Result<()> {
             .try_for_each(fatbin::Total::reset)?;
         device.launch(
             len,
-            selftest::add_some(&device.upload(&values)?, &mut all, &mut odd, &mut thirds),
+            kernels::add_some(&device.upload(&values)?, &mut all, &mut odd, &mut thirds),
         )?;
         let wide = || values.iter().map(|&value| u64::from(value));
         let expected = [
@@ -116,7 +111,7 @@ pub fn atomics(device: &Device, _: &Device) -> Result<()> {
         (device.zeroed(7)?, device.zeroed(1)?, device.zeroed(1)?);
     device.launch(
         300,
-        selftest::use_atomics(&device.upload(&values)?, &mut bins, &mut least, &mut halves),
+        kernels::use_atomics(&device.upload(&values)?, &mut bins, &mut least, &mut halves),
     )?;
     same(
         bins.to_vec()?,
@@ -133,9 +128,7 @@ pub fn atomics(device: &Device, _: &Device) -> Result<()> {
         device.zeroed(300)?,
     );
     // SAFETY: each index is there once.
-    device.launch(300, unsafe {
-        selftest::scatter(&backwards, &mut scattered)
-    })?;
+    device.launch(300, unsafe { kernels::scatter(&backwards, &mut scattered) })?;
     same(scattered.to_vec()?, (0..300).rev())
 }
 
@@ -147,11 +140,11 @@ pub fn bytes(device: &Device, _: &Device) -> Result<()> {
     let mut results = device.zeroed(200)?;
     device.launch(
         200,
-        selftest::work_on_bytes(&device.upload(&text)?, &mut results),
+        kernels::work_on_bytes(&device.upload(&text)?, &mut results),
     )?;
     same(
         results.to_vec()?,
-        (0..200).map(|index| selftest::byte_work(&text, index)),
+        (0..200).map(|index| kernels::byte_work(&text, index)),
     )
 }
 
@@ -167,7 +160,7 @@ pub fn shared(device: &Device, _: &Device) -> Result<()> {
         let threads = Launch::new(700).with_block([size as u32, 1, 1]);
         device.launch(
             threads,
-            selftest::reverse_blocks(&device.upload(&values)?, &mut reversed, &mut sums),
+            kernels::reverse_blocks(&device.upload(&values)?, &mut reversed, &mut sums),
         )?;
         same(
             reversed.to_vec()?,

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, ensure};
 use fatbin::Device;
+use selftest::maths::{maths_f32, maths_f64};
 
 const SAMPLES: usize = 2000;
 /// Each function, and how many ulp it may be off.
@@ -72,11 +73,11 @@ pub fn maths(device: &Device, _: &Device) -> Result<()> {
         (device.zeroed(doubles.len())?, device.zeroed(singles.len())?);
     device.launch(
         doubles.len(),
-        selftest::maths_f64(&device.upload(&doubles)?, &mut from_doubles),
+        maths_f64(&device.upload(&doubles)?, &mut from_doubles),
     )?;
     device.launch(
         singles.len(),
-        selftest::maths_f32(&device.upload(&singles)?, &mut from_singles),
+        maths_f32(&device.upload(&singles)?, &mut from_singles),
     )?;
 
     for (input, found) in doubles.iter().zip(from_doubles.to_vec()?) {

@@ -1,6 +1,11 @@
+mod conformance;
+mod contention;
 mod device_library;
+mod locals;
 mod maths;
+mod panics;
 mod run_time;
+mod symbols;
 
 use anyhow::{Result, ensure};
 use fatbin::Device;
@@ -8,7 +13,7 @@ use fatbin::Device;
 /// Takes the device to check, and another one.
 type Check = fn(&Device, &Device) -> Result<()>;
 
-pub const ALL: [(&str, Check); 15] = [
+pub const ALL: &[(&str, Check)] = &[
     ("ids", device_library::ids),
     ("rows", device_library::rows),
     ("arguments", device_library::arguments),
@@ -17,7 +22,24 @@ pub const ALL: [(&str, Check); 15] = [
     ("bytes", device_library::bytes),
     ("shared", device_library::shared),
     ("maths", maths::maths),
-    ("panics", run_time::panics),
+    ("integers", conformance::integers),
+    ("floats", conformance::floats),
+    ("casts", conformance::casts),
+    ("atomic-ops", conformance::atomics),
+    ("float-atomics", conformance::float_atomics),
+    ("contention", contention::counters),
+    ("messages", contention::messages),
+    ("names", symbols::names),
+    ("exports", symbols::exports),
+    ("local-atomics", locals::atomics),
+    ("local-arrays", locals::arrays),
+    ("registers", locals::registers),
+    ("panics", panics::kernel_and_line),
+    ("panic-calls", panics::in_calls),
+    ("panic-order", panics::first_of_two_kernels),
+    ("panic-loop", panics::in_a_loop_with_barriers),
+    ("panic-cause", panics::cause_and_not_consequence),
+    ("panic-spin", panics::while_others_spin),
     ("buffers", run_time::buffers),
     ("streams", run_time::streams),
     ("threads", run_time::threads),
@@ -25,6 +47,11 @@ pub const ALL: [(&str, Check); 15] = [
     ("parts", run_time::parts),
     ("huge", run_time::huge),
 ];
+
+fn random(len: usize, most: u32) -> Vec<u32> {
+    let mut random = fastrand::Rng::with_seed(len as u64);
+    (0..len).map(|_| random.u32(..=most)).collect()
+}
 
 /// Names the first element that differs.
 fn same<T: PartialEq + std::fmt::Debug>(

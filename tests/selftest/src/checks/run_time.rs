@@ -1,49 +1,9 @@
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use fatbin::{Device, Error, Launch, RawDevice};
+use selftest::device_library::{count_threads, increment};
+use selftest::panics::copy;
 
 use super::same;
-
-pub fn panics(device: &Device, _: &Device) -> Result<()> {
-    let values = device.upload(&[7; 100])?;
-    let mut output = device.zeroed(128)?;
-    let expect = |outcome: fatbin::Result<()>, name: &str, line_if_known: Option<u32>| match outcome
-    {
-        Err(Error::KernelPanic {
-            kernel, file, line, ..
-        }) if kernel == name
-            && file.ends_with("selftest/src/lib.rs")
-            && line_if_known.is_none_or(|known| known == line) =>
-        {
-            Ok(())
-        }
-        other => bail!("`{name}` gave {other:?}"),
-    };
-    let run = |call| device.launch(128, call).and_then(|()| device.synchronize());
-    expect(
-        run(selftest::copy(&values, &mut output)),
-        "copy",
-        Some(selftest::FETCH_LINE),
-    )?;
-    let mut other_output = device.zeroed(128)?;
-    expect(
-        run(selftest::copy_together(&values, &mut other_output)),
-        "copy_together",
-        Some(selftest::FETCH_LINE),
-    )?;
-
-    // Too short an output is blamed on the kernel's own line, and reading is enough to learn of it.
-    let mut short = device.zeroed(10)?;
-    expect(
-        device
-            .launch(11, selftest::copy(&values, &mut short))
-            .and_then(|()| short.to_vec().map(drop)),
-        "copy",
-        None,
-    )?;
-
-    device.launch(10, selftest::copy(&values, &mut short))?;
-    same(short.to_vec()?, [7; 10])
-}
 
 pub fn buffers(device: &Device, _: &Device) -> Result<()> {
     // More than both pinned pieces together.
@@ -72,8 +32,8 @@ pub fn buffers(device: &Device, _: &Device) -> Result<()> {
         );
     }
     let mut empty = device.zeroed(0)?;
-    device.launch(0, selftest::increment(&mut empty))?;
-    device.launch(5, selftest::increment(&mut empty))?;
+    device.launch(0, increment(&mut empty))?;
+    device.launch(5, increment(&mut empty))?;
     same(empty.copy_to(device)?.to_vec()?, [])
 }
 
@@ -91,8 +51,8 @@ pub fn streams(device: &Device, _: &Device) -> Result<()> {
     let mut copies = device.zeroed(1000)?;
     let start = streams[0].record()?;
     for round in 0..12 {
-        streams[round % 3].launch(1000, selftest::increment(&mut values))?;
-        streams[(round + 1) % 3].launch(1000, selftest::copy(&values, &mut copies))?;
+        streams[round % 3].launch(1000, increment(&mut values))?;
+        streams[(round + 1) % 3].launch(1000, copy(&values, &mut copies))?;
     }
     let time = streams[0].record()?.elapsed_since(&start)?;
     ensure!(!time.is_zero(), "24 kernels took no time");
@@ -103,7 +63,7 @@ pub fn streams(device: &Device, _: &Device) -> Result<()> {
 pub fn threads(device: &Device, _: &Device) -> Result<()> {
     let work = |start: u32| {
         let (stream, mut values) = (device.new_stream()?, device.upload(&[start; 500])?);
-        (0..5).try_for_each(|_| stream.launch(500, selftest::increment(&mut values)))?;
+        (0..5).try_for_each(|_| stream.launch(500, increment(&mut values)))?;
         same(values.to_vec()?, [start + 5; 500])
     };
     std::thread::scope(|scope| {
@@ -118,21 +78,21 @@ pub fn threads(device: &Device, _: &Device) -> Result<()> {
 
 pub fn peers(device: &Device, other: &Device) -> Result<()> {
     let mut here = device.upload(&[1; 3000])?;
-    device.launch(3000, selftest::increment(&mut here))?;
+    device.launch(3000, increment(&mut here))?;
     let mut there = here.copy_to(other)?;
-    let outcome = device.launch(3000, selftest::increment(&mut there));
+    let outcome = device.launch(3000, increment(&mut there));
     ensure!(
         matches!(outcome, Err(Error::InvalidArgument(_))),
         "another device's buffer gave {outcome:?}"
     );
-    other.launch(3000, selftest::increment(&mut there))?;
+    other.launch(3000, increment(&mut there))?;
     here.copy_from(0, &there)?;
     same(here.to_vec()?, [3; 3000])
 }
 
 fn count(device: &Device, launch: Launch, expected: u64) -> Result<()> {
     let (mut all, mut last) = (device.total()?, device.zeroed(1)?);
-    device.launch(launch, selftest::count_threads(&mut all, &mut last))?;
+    device.launch(launch, count_threads(&mut all, &mut last))?;
     same(
         vec![all.get()?, last.to_vec()?[0]],
         [expected, expected - 1],
