@@ -1,0 +1,82 @@
+//! The device, and the peers that run on it.
+
+use std::ffi::c_void;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use fatbin::{Buffer, Device, DeviceSpec, Kernels, Plain};
+use libloading::Library;
+
+use crate::timing::Work;
+
+pub struct Bench {
+    pub device: Device,
+    /// The file with the GPU code of `cells`.
+    pub bundle: PathBuf,
+    pub seconds_to_create_context: f64,
+    peers: Library,
+}
+
+impl Bench {
+    /// `peers` is the library that nvcc made of `peers.cu`.
+    pub fn open(kernels: &Kernels, peers: &Path, bundle: &Path) -> Result<Self> {
+        // SAFETY: loading it only registers its kernels.
+        let peers = unsafe { Library::new(peers) }?;
+        // This comes before the device is opened, since only a process's first context costs time.
+        // SAFETY: the library has this function, with this signature.
+        let seconds_to_create_context =
+            unsafe { peers.get::<unsafe extern "C" fn() -> f64>(b"seconds_to_create_context")?() };
+        Ok(Self {
+            device: Device::open_with(kernels, DeviceSpec::Cuda(Some(0)))?,
+            bundle: bundle.into(),
+            seconds_to_create_context,
+            peers,
+        })
+    }
+
+    /// A peer that has one input.
+    pub fn peer<I: Plain, O: Plain>(
+        &self,
+        name: &str,
+        input: &Buffer<I>,
+        output: &Buffer<O>,
+        size: [usize; 2],
+    ) -> Result<impl FnMut() -> fatbin::Result<()> + use<I, O>> {
+        self.peer_of_two(name, input, input, output, size)
+    }
+
+    /// Each call of the result launches the peer `name` on the default stream.
+    pub fn peer_of_two<I: Plain, J: Plain, O: Plain>(
+        &self,
+        name: &str,
+        input: &Buffer<I>,
+        other_input: &Buffer<J>,
+        output: &Buffer<O>,
+        [width, height]: [usize; 2],
+    ) -> Result<impl FnMut() -> fatbin::Result<()> + use<I, J, O>> {
+        type Pointer = *mut c_void;
+        type Peer = unsafe extern "C" fn(Pointer, Pointer, Pointer, Pointer, usize, usize);
+        let stream = self.device.default_stream().as_raw();
+        let input = input.as_raw().cast();
+        let other_input = other_input.as_raw().cast();
+        let output = output.as_raw().cast();
+        // SAFETY: every peer has this signature.
+        let peer = *unsafe { self.peers.get::<Peer>(name.as_bytes()) }?;
+        Ok(move || {
+            // SAFETY: the callers keep the buffers, of the size that the peer takes, until the stream is idle.
+            unsafe { peer(stream, input, other_input, output, width, height) };
+            Ok(())
+        })
+    }
+
+    /// Seconds per run on the device's clock. The first run keeps the GPU busy while the others are queued.
+    pub fn on_device(&self, runs: u32) -> impl FnMut(Work) -> Result<f64> {
+        let stream = self.device.default_stream();
+        move |work| {
+            work()?;
+            let start = stream.record()?;
+            (0..runs).try_for_each(|_| work())?;
+            Ok(stream.record()?.elapsed_since(&start)?.as_secs_f64() / f64::from(runs))
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! Fair timing of several ways to do one job.
+
+use anyhow::Result;
+
+const TURNS: usize = 21;
+
+pub type Work<'a> = &'a mut dyn FnMut() -> fatbin::Result<()>;
+
+/// Takes turns, so that a drifting clock favours none, and gives each one's median.
+pub fn medians<const N: usize>(
+    mut works: [Work; N],
+    mut time: impl FnMut(Work) -> Result<f64>,
+) -> Result<[f64; N]> {
+    let mut times = [(); N].map(|()| Vec::new());
+    for _ in 0..TURNS {
+        for (work, times) in works.iter_mut().zip(&mut times) {
+            times.push(time(work)?);
+        }
+    }
+    Ok(times.map(|mut times| *times.select_nth_unstable_by(TURNS / 2, f64::total_cmp).1))
+}
+
+pub fn compare(what: &str, ours: f64, peer_name: &str, peer: f64) {
+    println!(
+        "{what}: {:.2} us, {:.3}x the speed of {peer_name} ({:.2} us)",
+        ours * 1e6,
+        peer / ours,
+        peer * 1e6
+    );
+}
