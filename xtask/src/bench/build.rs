@@ -77,8 +77,10 @@ fn build_std(shell: &Shell, processor: &str) -> Result<f64> {
 
 /// As many at once as we run.
 fn clang_on_all_cores(shell: &Shell) -> Result<f64> {
-    let command =
-        |name| std::process::Command::from(clang(shell, name).args(["-o", &format!("{name}.co")]));
+    let command = |name| {
+        let clang = clang(shell, "bench/peers.hip", name);
+        std::process::Command::from(clang.args(["-o", &format!("{name}.co")]))
+    };
     let queue = Mutex::new(AMD.iter().map(|amd| command(amd.name)).collect::<Vec<_>>());
     let next = || queue.lock().expect("no panic").pop();
     let work = || {

@@ -20,7 +20,7 @@ pub enum Bench {
     Build,
     /// The CPU back end against `wc -l`; needs GNU time
     Cpu,
-    /// AMD instructions against clang 22's
+    /// AMD instructions and cache operations against clang 22's
     Amd,
     /// Builds and start-up with ten and a hundred times the kernels; needs GNU time
     Scale,
@@ -66,9 +66,9 @@ fn copy_of_workspace(shell: &Shell) -> Result<(TempDir, Shell)> {
     Ok((folder, copy))
 }
 
-/// Clang's HIP compiler on `bench/peers.hip`, with neither headers nor libraries.
-fn clang<'a>(shell: &'a Shell, processor: &str) -> Cmd<'a> {
-    cmd!(shell, "clang-22 -x hip -O3 -nogpuinc -nogpulib --cuda-device-only --no-gpu-bundle-output --offload-arch={processor} bench/peers.hip").quiet()
+/// Clang's HIP compiler on `source`, with neither headers nor libraries.
+fn clang<'a>(shell: &'a Shell, source: &str, processor: &str) -> Cmd<'a> {
+    cmd!(shell, "clang-22 -x hip -O3 -nogpuinc -nogpulib --cuda-device-only --no-gpu-bundle-output --offload-arch={processor} {source}").quiet()
 }
 
 fn seconds(command: Cmd) -> Result<f64> {
