@@ -143,7 +143,7 @@ fn no_kernel_spills_to_scratch_on_any_amd_target() {
         .split(", ")
         .filter(|need| need.ends_with("bytes of scratch"))
         .collect();
-    assert_eq!(amounts, ["0 bytes of scratch"; 39 * 5]);
+    assert_eq!(amounts, ["0 bytes of scratch"; 39 * 4]);
 }
 
 #[test]

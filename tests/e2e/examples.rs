@@ -1,13 +1,36 @@
 //! The examples and the self-test, each of which checks its own result.
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
 use crate::support::*;
+
+/// Each is built once, so that no test replaces a program while another runs it.
+static EXAMPLES: LazyLock<[PathBuf; 5]> = LazyLock::new(|| {
+    ["square", "saxpy", "peer-copy", "matmul", "mandelbrot"]
+        .map(|name| dist_of(&format!("examples/{name}"), name))
+});
+static SELF_TEST: LazyLock<PathBuf> = LazyLock::new(|| dist_of("tests/selftest", "selftest"));
+
+#[test]
+fn ptxas_takes_the_examples() {
+    let has_ptx = |example: &&PathBuf| !example.ends_with("square");
+    for example in EXAMPLES.iter().filter(has_ptx) {
+        assemble_bundle(&example.with_extension("hipfb"));
+    }
+}
+
+#[test]
+fn ptxas_takes_the_self_test() {
+    assemble_bundle(&SELF_TEST.with_extension("hipfb"));
+}
 
 #[test]
 fn the_examples_are_right_on_the_cpu() {
     let machine = Machine::new();
-    for name in ["square", "saxpy", "peer-copy", "matmul", "mandelbrot"] {
+    for example in &*EXAMPLES {
         machine
-            .command(dist_of(&format!("examples/{name}"), name))
+            .command(example)
             .current_dir(machine.path(""))
             .run()
             .succeeds()
@@ -43,14 +66,31 @@ fn the_self_test_passes_on_several_stand_in_devices_at_once() {
     let machine = Machine::new()
         .hip(604, &[gpu("gfx90a:sramecc+:xnack-"), gpu("gfx1101")])
         .cuda(1300, &[gpu("sm_90"), gpu("sm_61")]);
-    // The stand-in runs the CPU's code, whose wave size is not the one that `ids` expects.
+    // The stand-in runs the CPU's code, whose wave size is not the one that `ids` expects, and in which
+    // `panic-spin` would wait for ever.
     let checks = [
         "rows",
         "arguments",
         "sums",
         "atomics",
         "shared",
+        "integers",
+        "floats",
+        "casts",
+        "atomic-ops",
+        "float-atomics",
+        "contention",
+        "messages",
+        "names",
+        "exports",
+        "local-atomics",
+        "local-arrays",
+        "registers",
         "panics",
+        "panic-calls",
+        "panic-order",
+        "panic-loop",
+        "panic-cause",
         "buffers",
         "streams",
         "threads",
@@ -58,11 +98,7 @@ fn the_self_test_passes_on_several_stand_in_devices_at_once() {
         "parts",
     ];
     let ran = machine
-        .checked(
-            machine
-                .command(dist_of("tests/selftest", "selftest"))
-                .args(checks),
-        )
+        .checked(machine.command(&*SELF_TEST).args(checks))
         .succeeds();
     assert_eq!(ran.stdout.matches(": ok").count(), 4 * checks.len());
 }

@@ -144,6 +144,7 @@ fn installed_from_git_or_from_packages_it_makes_projects_that_work() {
         "cargo-fatbin",
         "fatbin",
         "fatbin-device",
+        "fatbin-codegen",
         "fatbin-format",
         "fatbin-macros",
     ] {

@@ -10,7 +10,10 @@ use fatbin_format::bundle::Bundle;
 use fatbin_format::code_object::CodeObject;
 use tempfile::TempDir;
 
-use super::{Ran, Run, command, kept, root, write, xtask};
+use super::{Ran, Run, command, kept, root, tool, write, xtask};
+
+/// For the tests in which any kernel will do.
+pub const SMALL_KERNEL: &str = "#[kernel] pub fn innocent(mut out: Output<u32>) { out.set(1) }";
 
 pub struct Fixture {
     folder: TempDir,
@@ -40,8 +43,13 @@ impl Fixture {
         );
         fixture.manifest("");
         fixture.kernels(kernels);
-        let _ = std::fs::remove_dir_all(kept("fixtures/fatbin/objects"));
+        fixture.forget_objects();
         fixture
+    }
+
+    /// Empties the cache of finished code.
+    pub fn forget_objects(&self) {
+        let _ = std::fs::remove_dir_all(kept("fixtures/fatbin/objects"));
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
@@ -94,6 +102,19 @@ impl Fixture {
 
     pub fn object(&self, name: &str) -> Vec<u8> {
         std::fs::read(self.path("out").join(name)).unwrap()
+    }
+
+    pub fn ptx(&self, target: &str) -> String {
+        String::from_utf8(self.object(&format!("{target}.ptx"))).unwrap()
+    }
+
+    /// `None` after saying that the test is skipped.
+    pub fn disassembly(&self, name: &str) -> Option<String> {
+        let mut objdump = command(tool("llvm-objdump-22")?);
+        objdump
+            .arg("--disassemble")
+            .arg(self.path("out").join(name));
+        Some(objdump.run().succeeds().stdout)
     }
 }
 

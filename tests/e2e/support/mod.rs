@@ -2,14 +2,16 @@
 
 mod fixture;
 mod machine;
+mod ptxas;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-pub use fixture::Fixture;
+pub use fixture::{Fixture, SMALL_KERNEL};
 pub use machine::{Machine, gpu};
+pub use ptxas::{assemble, assemble_bundle, assemble_for};
 use serde_json::Value;
 
 pub fn root() -> &'static Path {
