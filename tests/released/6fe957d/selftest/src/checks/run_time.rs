@@ -1,0 +1,159 @@
+use anyhow::{Result, bail, ensure};
+use fatbin::{Device, Error, Launch, RawDevice};
+
+use super::same;
+
+pub fn panics(device: &Device, _: &Device) -> Result<()> {
+    let values = device.upload(&[7; 100])?;
+    let mut output = device.zeroed(128)?;
+    let expect = |outcome: fatbin::Result<()>, name: &str, line_if_known: Option<u32>| match outcome
+    {
+        Err(Error::KernelPanic {
+            kernel, file, line, ..
+        }) if kernel == name
+            && file.ends_with("selftest/src/lib.rs")
+            && line_if_known.is_none_or(|known| known == line) =>
+        {
+            Ok(())
+        }
+        other => bail!("`{name}` gave {other:?}"),
+    };
+    let run = |call| device.launch(128, call).and_then(|()| device.synchronize());
+    expect(
+        run(selftest::copy(&values, &mut output)),
+        "copy",
+        Some(selftest::FETCH_LINE),
+    )?;
+    let mut other_output = device.zeroed(128)?;
+    expect(
+        run(selftest::copy_together(&values, &mut other_output)),
+        "copy_together",
+        Some(selftest::FETCH_LINE),
+    )?;
+
+    // Too short an output is blamed on the kernel's own line, and reading is enough to learn of it.
+    let mut short = device.zeroed(10)?;
+    expect(
+        device
+            .launch(11, selftest::copy(&values, &mut short))
+            .and_then(|()| short.to_vec().map(drop)),
+        "copy",
+        None,
+    )?;
+
+    device.launch(10, selftest::copy(&values, &mut short))?;
+    same(short.to_vec()?, [7; 10])
+}
+
+pub fn buffers(device: &Device, _: &Device) -> Result<()> {
+    // More than both pinned pieces together.
+    let values: Vec<u32> = (0..2_500_000).collect();
+    let mut buffer = device.zeroed(values.len() + 2)?;
+    buffer.write(1, &values)?;
+    same(buffer.to_vec()?, [0].into_iter().chain(values).chain([0]))?;
+    let mut middle = [0; 3];
+    buffer.read(1001, &mut middle)?;
+    same(middle.to_vec(), [1000, 1001, 1002])?;
+
+    for outcome in [
+        buffer.write(buffer.len(), &[1]),
+        buffer.read(usize::MAX, &mut middle),
+    ] {
+        ensure!(
+            matches!(outcome, Err(Error::InvalidArgument(_))),
+            "a range past the end gave {outcome:?}"
+        );
+    }
+    for len in [1 << 50, usize::MAX] {
+        let outcome = device.zeroed::<u32>(len);
+        ensure!(
+            matches!(outcome, Err(Error::OutOfMemory { .. })),
+            "{len} elements gave {outcome:?}"
+        );
+    }
+    let mut empty = device.zeroed(0)?;
+    device.launch(0, selftest::increment(&mut empty))?;
+    device.launch(5, selftest::increment(&mut empty))?;
+    same(empty.copy_to(device)?.to_vec()?, [])
+}
+
+pub fn streams(device: &Device, _: &Device) -> Result<()> {
+    let streams = [
+        device.new_stream()?,
+        device.new_stream()?,
+        device.default_stream(),
+    ];
+    ensure!(
+        streams[0].as_raw().is_null() == (device.as_raw() == RawDevice::Cpu),
+        "a raw handle is wrong"
+    );
+    let mut values = device.upload(&[0; 1000])?;
+    let mut copies = device.zeroed(1000)?;
+    let start = streams[0].record()?;
+    for round in 0..12 {
+        streams[round % 3].launch(1000, selftest::increment(&mut values))?;
+        streams[(round + 1) % 3].launch(1000, selftest::copy(&values, &mut copies))?;
+    }
+    let time = streams[0].record()?.elapsed_since(&start)?;
+    ensure!(!time.is_zero(), "24 kernels took no time");
+    drop((values, streams));
+    same(copies.to_vec()?, [12; 1000])
+}
+
+pub fn threads(device: &Device, _: &Device) -> Result<()> {
+    let work = |start: u32| {
+        let (stream, mut values) = (device.new_stream()?, device.upload(&[start; 500])?);
+        (0..5).try_for_each(|_| stream.launch(500, selftest::increment(&mut values)))?;
+        same(values.to_vec()?, [start + 5; 500])
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> = (0..4)
+            .map(|start| scope.spawn(move || work(start)))
+            .collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("no panic"))
+    })
+}
+
+pub fn peers(device: &Device, other: &Device) -> Result<()> {
+    let mut here = device.upload(&[1; 3000])?;
+    device.launch(3000, selftest::increment(&mut here))?;
+    let mut there = here.copy_to(other)?;
+    let outcome = device.launch(3000, selftest::increment(&mut there));
+    ensure!(
+        matches!(outcome, Err(Error::InvalidArgument(_))),
+        "another device's buffer gave {outcome:?}"
+    );
+    other.launch(3000, selftest::increment(&mut there))?;
+    here.copy_from(0, &there)?;
+    same(here.to_vec()?, [3; 3000])
+}
+
+fn count(device: &Device, launch: Launch, expected: u64) -> Result<()> {
+    let (mut all, mut last) = (device.total()?, device.zeroed(1)?);
+    device.launch(launch, selftest::count_threads(&mut all, &mut last))?;
+    same(
+        vec![all.get()?, last.to_vec()?[0]],
+        [expected, expected - 1],
+    )
+}
+
+/// More blocks along y and z than a driver takes at once.
+pub fn parts(device: &Device, _: &Device) -> Result<()> {
+    [[1, 66_000, 1], [1, 1, 66_000]]
+        .into_iter()
+        .try_for_each(|threads| count(device, Launch::new(threads).with_block([1; 3]), 66_000))
+}
+
+pub fn huge(device: &Device, _: &Device) -> Result<()> {
+    [(1 << 32) - 1, 1 << 32, 1 << 33]
+        .into_iter()
+        .try_for_each(|threads| {
+            count(
+                device,
+                Launch::new(threads).with_block([128, 1, 1]),
+                threads as u64,
+            )
+        })
+}
