@@ -65,7 +65,12 @@ fn a_call_through_a_pointer() {
 #[test]
 fn recursion_is_named_for_every_target() {
     let fixture = with_guilty_kernel(PING_PONG);
-    let phrases = ["it recurses", "::ping`", "::pong`", "Use a loop"];
+    let phrases = [
+        "it recurses",
+        "::guilty::ping`",
+        "::guilty::pong`",
+        "Use a loop",
+    ];
     assert_refused(&fixture, BOTH_VENDORS, &phrases);
 
     // This version cannot tell a driver that the stack's size is unknown.

@@ -41,8 +41,10 @@ pub fn entry_point(kernel: &str) -> String {
 
 /// A function as its author would name it.
 pub fn readable(symbol: &str) -> String {
-    match symbol.strip_prefix(ENTRY_PREFIX) {
-        Some(kernel) => kernel.to_owned(),
-        None => format!("{:#}", rustc_demangle::demangle(symbol)),
+    if let Some(kernel) = symbol.strip_prefix(ENTRY_PREFIX) {
+        return kernel.to_owned();
     }
+    let path = format!("{:#}", rustc_demangle::demangle(symbol));
+    // `#[kernel]` moves the author's function to this name.
+    path.replace("::__fatbin_", "::")
 }

@@ -27,8 +27,9 @@ pub fn run(module: &mut Module, kernels: &Kernels, backend: &dyn Backend) -> Res
 
     inlining::first_round(module)?;
     shared_memory::lay_out(module)?;
+    let cycles = recursion::Cycle::all_in(module);
     inlining::simplify(module)?;
-    recursion::dissolve_or_refuse(module)?;
+    recursion::dissolve_or_refuse(module, cycles)?;
     inlining::gather_atomics_and_barriers(module, dialect)?;
     calls::check(module)?;
 

@@ -16,9 +16,8 @@ use crate::symbols;
 /// Each level may double the code.
 const MAX_LEVELS: usize = 3;
 
-pub fn dissolve_or_refuse(module: &mut Module) -> Result<(), Fault> {
-    // Inlining shortens a cycle, and its author should see the one that they wrote.
-    let as_written = Cycle::all_in(module);
+/// `as_written` are the cycles from before inlining shortened them, which their author would know.
+pub fn dissolve_or_refuse(module: &mut Module, as_written: Vec<Cycle>) -> Result<(), Fault> {
     dissolve(module)?;
     let Some(left) = Cycle::all_in(module).into_iter().next() else {
         return Ok(());
@@ -29,14 +28,14 @@ pub fn dissolve_or_refuse(module: &mut Module) -> Result<(), Fault> {
 }
 
 /// Functions that all lead to each other.
-struct Cycle {
+pub struct Cycle {
     members: HashSet<String>,
     /// Readable names, the last of which is the first again.
     way_round: Vec<String>,
 }
 
 impl Cycle {
-    fn all_in(module: &Module) -> Vec<Self> {
+    pub fn all_in(module: &Module) -> Vec<Self> {
         let calls = graphs::calls(module);
         let readable = |function: Function| symbols::readable(&function.name());
         let describe = |group: Vec<_>| Self {
