@@ -4,7 +4,7 @@
 #[path = "gpu/mod.rs"]
 mod this;
 #[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
-#[path = "cpu.rs"]
+#[path = "cpu/mod.rs"]
 mod this;
 
 pub use this::*;

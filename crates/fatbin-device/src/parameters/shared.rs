@@ -19,7 +19,11 @@ impl<T> Shared<'_, T> {
     /// Waits until every thread of the block is here, and makes their writes visible.
     ///
     /// All threads of the block must reach the same call: keep it out of branches that only some take.
+    ///
+    /// # Panics
+    /// On the CPU, if they do not. A GPU may hang or miscount instead.
     #[inline(always)]
+    #[track_caller]
     pub fn barrier(&self) {
         self.thread.block.barrier();
     }

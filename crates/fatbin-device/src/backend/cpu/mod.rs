@@ -1,40 +1,31 @@
 //! Runs a block's threads one after another, or as coroutines that take turns if they may meet at a barrier.
 
-use core::cell::{Cell, RefCell};
+mod stacks;
+mod turns;
+
+use core::cell::Cell;
 use core::ops::Range;
 use core::ptr;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::vec::Vec;
-
-use corosensei::stack::DefaultStack;
-use corosensei::{Coroutine, Yielder};
 
 use crate::Thread;
 use crate::call::Kernel;
 use crate::entry::{Entry, Geometry, SHARED_ALIGN, run_thread};
-
-/// More than a GPU gives a thread, with room for unoptimised code. Untouched pages cost nothing.
-const STACK_BYTES: usize = 512 * 1024;
-
-std::thread_local! {
-    static SPARE_STACKS: RefCell<Vec<DefaultStack>> = const { RefCell::new(Vec::new()) };
-}
+use stacks::Loan;
+use turns::{Barrier, Team};
 
 #[derive(Debug)]
 pub(crate) struct Block {
     shared_memory: *mut u8,
-    /// Suspends the coroutine that is running. Null in a kernel without barriers.
-    yielder: Cell<*const Yielder<(), ()>>,
+    barrier: Barrier,
     /// Additions to one slot that are not yet in memory.
     pending: Cell<(*const AtomicU64, u64)>,
 }
 
 impl Block {
+    #[track_caller]
     pub(crate) fn barrier(&self) {
-        let yielder = self.yielder.get();
-        // SAFETY: only `Shared` calls this, in a coroutine, which set the yielder when it was last resumed.
-        unsafe { (*yielder).suspend(()) };
-        self.yielder.set(yielder);
+        self.barrier.wait();
     }
 
     #[inline(always)]
@@ -114,20 +105,24 @@ unsafe fn run_each_block<K: Entry>(kernel: &Kernel, words: *const u64, blocks: R
     let mut shared_memory = std::vec![0_u128; kernel.shared_bytes / SHARED_ALIGN];
     let block = Block {
         shared_memory: shared_memory.as_mut_ptr().cast(),
-        yielder: Cell::new(ptr::null()),
+        barrier: Barrier::new(),
         pending: Cell::new((ptr::null(), 0)),
     };
+    let mut loan = K::COOPERATES.then(|| Loan::take((width * height * depth) as usize));
     for index in blocks {
         let block_in_part =
             [index % across, index / across % down, index / across / down].map(|id| id as u32);
-        let mut waiting = Vec::new();
+        let mut stacks = loan.iter_mut().flat_map(Loan::stacks);
+        let mut team = Team::new(&block.barrier);
         for z in 0..depth {
             for y in 0..height {
                 for x in 0..width {
                     let thread = Thread::new(geometry, block_in_part, [x, y, z], &block);
                     if K::COOPERATES {
-                        // SAFETY: the caller's promise; `waiting` is emptied or dropped before `block` is.
-                        waiting.push(unsafe { spawn(run_thread::<K>, words, thread) });
+                        let stack = stacks.next().expect("the loan has one for each thread");
+                        // SAFETY: the caller's promise; the team is used up below, and the thread's
+                        // barrier is that of `block`.
+                        unsafe { team.add(stack, move || run_thread::<K>(words, thread)) }
                     } else {
                         // SAFETY: the caller's promise.
                         unsafe { run_thread::<K>(words, thread) }
@@ -135,36 +130,9 @@ unsafe fn run_each_block<K: Entry>(kernel: &Kernel, words: *const u64, blocks: R
                 }
             }
         }
-        take_turns(waiting);
-        block.flush();
-    }
-}
-
-/// # Safety
-/// `run` may be called with these arguments, and the coroutine does not outlive the thread's block.
-unsafe fn spawn(
-    run: unsafe fn(*const u64, Thread<'_>),
-    words: *const u64,
-    thread: Thread<'_>,
-) -> Coroutine<(), (), ()> {
-    let spare = SPARE_STACKS.with_borrow_mut(Vec::pop);
-    let stack = spare
-        .unwrap_or_else(|| DefaultStack::new(STACK_BYTES).expect("no memory for a thread's stack"));
-    // SAFETY: the caller's promise.
-    unsafe {
-        Coroutine::with_stack_unchecked(stack, move |yielder, ()| {
-            thread.block.yielder.set(yielder);
-            run(words, thread);
-        })
-    }
-}
-
-/// Runs each thread to its next barrier, over and over, until all have ended.
-#[inline]
-fn take_turns(mut threads: Vec<Coroutine<(), (), ()>>) {
-    while !threads.is_empty() {
-        for ended in threads.extract_if(.., |thread| thread.resume(()).as_return().is_some()) {
-            SPARE_STACKS.with_borrow_mut(|stacks| stacks.push(ended.into_stack()));
+        if K::COOPERATES {
+            team.run();
         }
+        block.flush();
     }
 }
