@@ -194,3 +194,21 @@ fn it_is_small_lists_all_targets_and_links_no_gpu_library() {
         .omits("hip")
         .omits("cuda");
 }
+
+#[test]
+fn it_runs_on_as_many_threads_as_the_system_gives() {
+    // A limit on processes does not bind root, so it is the threads' stacks that do not fit.
+    for (gibibytes, phrase) in [(4_u64, "(1 thread)"), (1, " thread")] {
+        let mut limited = command("sh");
+        limited.args(["-c", "ulimit -v 3800000 && exec \"$@\"", "sh"]);
+        limited.arg(cells()).arg(grid("square.txt"));
+        limited
+            .args(["--device", "cpu"])
+            .env("RAYON_NUM_THREADS", "8")
+            .env("RUST_MIN_STACK", (gibibytes << 30).to_string())
+            .run()
+            .prints("989")
+            .says(&[phrase])
+            .omits("8 threads");
+    }
+}

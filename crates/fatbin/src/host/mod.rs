@@ -1,5 +1,6 @@
 //! The CPU as a device: buffers are heap memory, and all work is done before its call returns.
 
+mod cores;
 mod panics;
 
 use std::alloc::{self, Layout};
@@ -10,12 +11,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use fatbin_device::__private::Packed;
-use rayon::prelude::*;
 
 use crate::backend::{Address, Backend, Contents, Moment, Queue};
 use crate::device::Identity;
 use crate::launch::Plan;
 use crate::{Device, Error, RawDevice, Result};
+use cores::Cores;
 
 /// Enough pieces for the cores to even out their loads.
 const PIECES_PER_THREAD: usize = 16;
@@ -24,7 +25,7 @@ struct Cpu;
 
 /// `instead_of_gpu` says why no GPU is used, if one was wanted.
 pub fn open(instead_of_gpu: Option<String>) -> Result<Device> {
-    let threads = rayon::current_num_threads();
+    let threads = Cores::get().count();
     let mut description = format!("({threads} thread{})", if threads == 1 { "" } else { "s" });
     description.extend(instead_of_gpu.map(|why| format!(", since {why}")));
     Device::new(
@@ -104,17 +105,16 @@ impl Queue for Cpu {
             call.set_geometry(geometry);
             let (kernel, words) = (call.kernel, call.words.as_slice());
             let blocks: usize = blocks.iter().map(|&count| count as usize).product();
-            let piece = blocks.div_ceil(rayon::current_num_threads() * PIECES_PER_THREAD);
-            (0..blocks)
-                .into_par_iter()
-                .step_by(piece)
-                .try_for_each(|first| {
-                    let range = first..blocks.min(first + piece);
-                    // SAFETY: the caller's promise; the pieces do not overlap.
-                    panics::catch(kernel.name, || unsafe {
-                        (kernel.run_blocks)(kernel, words.as_ptr().cast(), range)
-                    })
+            let cores = Cores::get();
+            let piece = blocks.div_ceil(cores.count() * PIECES_PER_THREAD);
+            cores.run(blocks.div_ceil(piece), |number| {
+                let first = number * piece;
+                let range = first..blocks.min(first + piece);
+                // SAFETY: the caller's promise; the pieces do not overlap.
+                panics::catch(kernel.name, || unsafe {
+                    (kernel.run_blocks)(kernel, words.as_ptr().cast(), range)
                 })
+            })
         })
     }
 
