@@ -26,6 +26,14 @@ pub enum Error {
     Io(#[from] io::Error),
 }
 
+impl Error {
+    /// A refusal that names no kernel yet.
+    pub(crate) fn refused(fault: Fault) -> Self {
+        let kernels = Vec::new();
+        Self::Refused { kernels, fault }
+    }
+}
+
 /// What is wrong with some code. It displays as a clause about a kernel, with the way out.
 #[derive(Debug, Serialize, Deserialize, thiserror::Error)]
 #[allow(missing_docs, reason = "each message says what it is")]

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tempfile::{NamedTempFile, TempDir, TempPath};
 
-use crate::fault::{Error, Fault};
+use crate::fault::Error;
 use crate::target::{Kernels, Object, Target};
 use crate::tools::Tools;
 use crate::worker::{Job, Worker};
@@ -112,7 +112,7 @@ impl Stage {
             output: output.to_path_buf(),
         })?;
         let bytes = backends::of(target.id().vendor()).link(&output, &self.tools)?;
-        verify::verify(bytes, target, &prepared.kernels).map_err(refused)
+        verify::verify(bytes, target, &prepared.kernels).map_err(Error::refused)
     }
 
     fn new_file(&self) -> Result<TempPath, Error> {
@@ -131,15 +131,10 @@ impl Stage {
             None => Worker::start(&self.tools, self.folder.path())?,
         };
         // After any fault, LLVM's state is not to be trusted.
-        let kernels = worker.run(job)?.map_err(refused)?;
+        let kernels = worker.run(job)?.map_err(Error::refused)?;
         idle_workers().push(worker);
         Ok(kernels)
     }
-}
-
-fn refused(fault: Fault) -> Error {
-    let kernels = Vec::new();
-    Error::Refused { kernels, fault }
 }
 
 /// Names the kernels behind `error`. LLVM seldom says which one it choked on, so the list is halved

@@ -14,8 +14,6 @@ pub fn code_object(file: &Path, tools: &Tools) -> Result<Vec<u8>, Error> {
     if output.status.success() {
         return Ok(output.stdout);
     }
-    Err(Error::Refused {
-        kernels: Vec::new(),
-        fault: Fault::Llvm(String::from_utf8_lossy(&output.stderr).into()),
-    })
+    let complaint = String::from_utf8_lossy(&output.stderr).into();
+    Err(Error::refused(Fault::Llvm(complaint)))
 }
