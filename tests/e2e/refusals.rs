@@ -104,7 +104,11 @@ fn a_crash_of_llvm_leaves_the_last_output() {
     let sine = r#"unsafe extern "C" { #[link_name = "llvm.sin.f64"] safe fn sin(x: f64) -> f64; }
         out.set(sin(data[0].into()) as u32)"#;
     fixture.write("src/lib.rs", source.replace("out.set(data[0])", sine));
-    assert_refused(&fixture, BOTH_VENDORS, &["LLVM", "use `fatbin_device`"]);
+    assert_refused(
+        &fixture,
+        BOTH_VENDORS,
+        &["LLVM crashed", "use `fatbin_device`"],
+    );
     assert!(files_in(&fixture.path("out")) == before);
 }
 
