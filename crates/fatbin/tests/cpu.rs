@@ -8,8 +8,8 @@ fn cpu() -> Device {
     Device::open_with(&fatbin::embedded!(), "cpu".parse().unwrap()).unwrap()
 }
 
-fn blocks(count: usize, threads: u32) -> Launch {
-    Launch::new(count * threads as usize).with_block([threads, 1, 1])
+fn one_block(threads: u32) -> Launch {
+    Launch::new(threads as usize).with_block([threads, 1, 1])
 }
 
 /// The text of the line that a kernel's panic names, and its message.
@@ -42,11 +42,11 @@ fn guarded(thread: Thread, culprit: u32, shared: Shared<AtomicU32>) {
 fn a_barrier_in_a_destructor_does_not_hide_a_panic() {
     let cpu = cpu();
     for culprit in [0, 3, 7] {
-        let (line, message) = line_and_message(cpu.launch(blocks(1, 8), guarded(culprit)));
+        let (line, message) = line_and_message(cpu.launch(one_block(8), guarded(culprit)));
         assert!(line.starts_with("assert!"), "{line}");
         assert_eq!(message, "the culprit");
     }
-    cpu.launch(blocks(1, 8), guarded(8)).unwrap();
+    cpu.launch(one_block(8), guarded(8)).unwrap();
 }
 
 #[kernel]
@@ -72,11 +72,11 @@ fn two_ways(thread: Thread, shared: Shared<AtomicU32>) {
 fn a_barrier_that_only_some_threads_reach_is_an_error_with_its_line() {
     let cpu = cpu();
     for leaver in [0, 3, 7] {
-        let (line, message) = line_and_message(cpu.launch(blocks(1, 8), some_leave(leaver)));
+        let (line, message) = line_and_message(cpu.launch(one_block(8), some_leave(leaver)));
         assert!(line.ends_with("One has left."), "{line}");
         assert!(message.contains("only 7 of the block's 8"), "{message}");
     }
-    let (line, message) = line_and_message(cpu.launch(blocks(1, 8), two_ways()));
+    let (line, message) = line_and_message(cpu.launch(one_block(8), two_ways()));
     assert!(line.ends_with("The others wait below."), "{line}");
     assert!(message.contains("only 4 of the block's 8"), "{message}");
 }
@@ -96,7 +96,7 @@ fn many_cores_run_large_blocks() {
         // Each core gets a block, whatever order they start in.
         pool.build().unwrap().broadcast(|_| {
             let mut counts = cpu.zeroed(threads as usize).unwrap();
-            cpu.launch(blocks(1, threads), count_block(&mut counts))
+            cpu.launch(one_block(threads), count_block(&mut counts))
                 .unwrap();
             assert_eq!(counts.to_vec().unwrap(), vec![threads; threads as usize]);
         });
@@ -111,7 +111,7 @@ fn barriers_hold_in_a_launch_from_a_thread_that_unwinds() {
         fn drop(&mut self) {
             let cpu = cpu();
             let mut counts = cpu.zeroed(8).unwrap();
-            cpu.launch(blocks(1, 8), count_block(&mut counts)).unwrap();
+            cpu.launch(one_block(8), count_block(&mut counts)).unwrap();
             *self.0 = counts.to_vec().unwrap();
         }
     }
