@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 
 use crate::Thread;
 use crate::entry::{Entry, Geometry, Kernel};
+use crate::parameters::Neighbour;
 use crate::shape::{SHARED_ALIGN, Shape};
 
 /// A kernel with its arguments, ready for `Device::launch`.
@@ -37,6 +38,8 @@ pub struct Packed<'a> {
     pub buffers: SmallVec<[BufferUse<'a>; 4]>,
     /// All that a block needs.
     pub shared_bytes: usize,
+    /// Whether the words lead to memory that `buffers` does not list, which is there only while the call borrows.
+    pub reaches_other_ranks: bool,
     /// The path and the arguments of an instance that no crate lists. `kernel` is then [`UNLISTED`].
     unlisted: Option<&'static str>,
 }
@@ -94,6 +97,29 @@ pub unsafe trait Storage<T> {
 )]
 pub unsafe trait StorageMut<T>: Storage<T> {}
 
+/// What a kernel's `Symmetric` is made of.
+pub struct SymmetricParts<'a, T> {
+    pub own: &'a dyn Storage<T>,
+    /// For each rank, the address of its part, or zero if that is out of reach.
+    pub addresses: &'a dyn Storage<usize>,
+    /// The ranks that are in reach, this one first.
+    pub neighbours: &'a dyn Storage<Neighbour>,
+    pub has_atomic_updates: bool,
+}
+
+/// Memory of which every rank has a part.
+///
+/// # Safety
+/// Each part that is in reach is as long as `own`, and is the device's to use, as is each neighbour's board. Until
+/// the kernels that use `neighbours` are done, these stay so, and nothing but such kernels uses the parts.
+#[diagnostic::on_unimplemented(
+    message = "this kernel takes symmetric memory of `{T}` here, not `{Self}`",
+    note = "pass the `Window` that `SymmetricBuffer::open` of `fatbin-mpi` gives"
+)]
+pub unsafe trait SymmetricStorage<T> {
+    fn parts(&self) -> SymmetricParts<'_, T>;
+}
+
 impl<'a> Packed<'a> {
     #[inline]
     pub fn new(kernel: &'static Kernel) -> Self {
@@ -103,6 +129,7 @@ impl<'a> Packed<'a> {
             words,
             buffers: SmallVec::new(),
             shared_bytes: kernel.shape.shared_bytes,
+            reaches_other_ranks: false,
             unlisted: None,
         }
     }

@@ -20,6 +20,7 @@
 //! | `&[AtomicU32]`, `&AtomicU32` and the other [`atomic`] types | `&mut Buffer<u32>` and so on |
 //! | [`Sum`] | `&mut Total` |
 //! | `*mut [T]`, for `unsafe` writes anywhere | `&mut Buffer<T>` |
+//! | [`Symmetric<Slot<T>>`](Symmetric), or of an atomic | `&mut Window<T>` of `fatbin-mpi` |
 //! | [`Thread`], [`Wave<'_>`], [`Block<'_>`], [`Shared<T>`] | nothing |
 //! | `Shared<[T]>` | its length |
 //!
@@ -54,7 +55,7 @@ pub use half::{bf16, f16};
 pub use numbers::*;
 pub use parameters::{
     Block, Indices, Output, Partials, Plain, Portion, Scanned, Shareable, Shared, Slot, Sum,
-    Thread, Tile, Wave,
+    Symmetric, Thread, Tile, Wave,
 };
 pub use print::Printable;
 
@@ -85,7 +86,7 @@ __on_host! {
 pub mod __private {
     pub use crate::backend::*;
     pub use crate::entry::*;
-    pub use crate::parameters::{Layout, Parameter, SumSlots};
+    pub use crate::parameters::{Board, Layout, Neighbour, Parameter, SumSlots};
     pub use crate::shape::*;
 
     crate::__on_host! {

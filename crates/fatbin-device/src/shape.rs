@@ -36,8 +36,8 @@ pub struct Shape {
     /// Without the arrays whose length a launch chooses. Those come after all the others.
     pub shared_bytes: usize,
     meeting: Meeting,
-    /// The letter of the first word in a signature: a value, a pointer, or one that is only read.
-    first_word: u8,
+    /// The letters of its first words in a signature: a value, a pointer, or one that is only read. The rest are values.
+    letters: &'static [u8],
     /// Changes with the types behind the words.
     layout: u64,
 }
@@ -47,7 +47,7 @@ impl Shape {
         words: 0,
         shared_bytes: 0,
         meeting: Meeting::Nobody,
-        first_word: b'v',
+        letters: b"",
         layout: 0,
     };
 
@@ -69,7 +69,7 @@ impl Shape {
     pub(crate) const fn buffer<T: HasLayout>() -> Self {
         Self {
             words: 2,
-            first_word: b'p',
+            letters: b"p",
             ..Self::of::<T>()
         }
     }
@@ -77,8 +77,17 @@ impl Shape {
     /// As [`Self::buffer`], of memory that nothing writes while the kernel runs.
     pub(crate) const fn read_only_buffer<T: HasLayout>() -> Self {
         Self {
-            first_word: b'r',
+            letters: b"r",
             ..Self::buffer::<T>()
+        }
+    }
+
+    /// A buffer, two that are only read, and a value.
+    pub(crate) const fn symmetric<T: HasLayout>() -> Self {
+        Self {
+            words: 7,
+            letters: b"pvrvr",
+            ..Self::of::<T>()
         }
     }
 
@@ -185,10 +194,11 @@ pub const fn signature<K: Entry, const LEN: usize>(listing: u64) -> [u8; LEN] {
     }
     index = 0;
     while index < parameters.len() {
-        if parameters[index].words > 0 {
-            text[SIGNATURE_DIGITS + Shape::first(parameters, index).words] =
-                parameters[index].first_word;
-        }
+        let letters = parameters[index].letters;
+        let start = SIGNATURE_DIGITS + Shape::first(parameters, index).words;
+        let (_, from_start) = text.split_at_mut(start);
+        let (its_own, _) = from_start.split_at_mut(letters.len());
+        its_own.copy_from_slice(letters);
         index += 1;
     }
     text

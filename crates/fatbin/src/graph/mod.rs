@@ -78,9 +78,15 @@ impl Graph {
     /// Adds a launch, with the values that its arguments have now.
     ///
     /// # Errors
-    /// Those of [`Stream::launch`](crate::Stream::launch), but for a panic.
+    /// Those of [`Stream::launch`](crate::Stream::launch), but for a panic, and if the kernel takes `Symmetric` memory.
     pub fn launch(&mut self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
         let call = Packed::of(call);
+        if call.reaches_other_ranks {
+            return Err(Error::InvalidArgument(format!(
+                "kernel `{}` reaches other ranks, whose memory a graph cannot hold: launch it on a stream",
+                call.kernel.name
+            )));
+        }
         let Some(plan) = prepare(&self.device, threads.into(), &call)? else {
             return Ok(());
         };
