@@ -55,9 +55,53 @@ pub trait Backend: Send + Sync + Any {
     /// Whether one driver has both GPUs, so that they share pinned memory, and can copy between them.
     fn is_sibling(&self, other: &dyn Backend) -> bool;
 
+    /// `None` if this driver shows its memory to no other GPU or process.
+    fn sharing(&self) -> Option<&dyn Sharing>;
+
     fn make_current(&self) -> Result<()>;
 
     fn raw(&self) -> RawDevice;
+}
+
+/// Memory of other GPUs and of other processes.
+pub trait Sharing {
+    /// Lets this GPU's kernels use all memory of `peer`, or returns `false` if nothing connects the two.
+    fn reach(&self, peer: &dyn Backend) -> Result<bool>;
+
+    /// New memory on the device, in which other processes' writes are seen. `None` if there is no room.
+    fn export(&self, bytes: usize) -> Result<Option<(Mapping, Export)>>;
+
+    /// `None` if the export is of another vendor's driver.
+    ///
+    /// # Safety
+    /// `export` is another process's, whose memory is not freed while the mapping lives.
+    unsafe fn import(&self, export: &Export) -> Result<Option<Mapping>>;
+
+    /// Lets kernels use a range of the host's memory.
+    ///
+    /// # Safety
+    /// The range is whole pages, which stay mapped while the mapping lives.
+    unsafe fn register(&self, on_host: Range<Address>) -> Result<Mapping>;
+}
+
+/// Memory that a GPU can use until this is dropped.
+pub struct Mapping {
+    pub address: Address,
+    /// Whether this GPU's updates there are atomic against those of the host and of other GPUs.
+    pub has_atomics: bool,
+    pub _owner: Box<dyn Any + Send + Sync>,
+}
+
+/// What another process needs to find a GPU's memory.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Export {
+    /// The driver's own description.
+    pub handle: [u8; 64],
+    /// The GPU's PCI address as a C string. Unlike its ordinal, that is the same in every process.
+    pub gpu: [u8; 31],
+    /// The position of its vendor in `Vendor::ALL`.
+    pub vendor: u8,
 }
 
 /// Work that a driver keeps as one graph.

@@ -57,7 +57,7 @@ pub use fatbin_macros::embedded;
 pub use graph::{Graph, Loan, Replay};
 pub use kernels::{Kernels, Target};
 pub use launch::Launch;
-pub use memory::{Buffer, Destination, OnDevice, OnHost, Pinned, Source, View, ViewMut};
+pub use memory::{Buffer, Destination, OnDevice, OnHost, PeerView, Pinned, Source, View, ViewMut};
 pub use stream::{Download, Event, Stream};
 pub use total::Total;
 

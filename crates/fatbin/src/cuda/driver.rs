@@ -5,7 +5,9 @@ use fatbin_format::{TargetId, Vendor, Version};
 
 use crate::backend::Address;
 use crate::discovery::{Gpu, Kind, Lookup, text_of};
-use crate::driver::{Api, Driver, GraphApi, Handle, Status, function_table};
+use crate::driver::{
+    Api, Driver, GraphApi, Handle, SharingApi, SharingNumbers, Status, function_table,
+};
 use crate::{RawDevice, Result};
 
 const COMPUTE_UNITS: c_int = 16;
@@ -22,6 +24,11 @@ const NO_CONTEXT: Handle = 0;
 const INVALID_PTX: c_int = 218;
 /// The options that give the compiler a buffer for its errors, and its size.
 const ERROR_LOG: [c_int; 2] = [5, 6];
+const SHARING: SharingNumbers = SharingNumbers {
+    host_atomics: 86,
+    link_atomics: 3,
+    import_flags: &[1],
+};
 
 function_table!(CudaApi {
     fn error_name(code: c_int, name: *mut *const c_char) = cuGetErrorName;
@@ -37,6 +44,7 @@ function_table!(CudaApi {
     fn load_with_options(module: *mut Handle, image: *const c_void, count: u32, options: *const c_int, values: *mut usize)
         = cuModuleLoadDataEx;
     fn set_function_attribute(function: Handle, attribute: c_int, value: c_int) = cuFuncSetAttribute;
+    fn enable_peer(peer: Handle, flags: u32) = cuCtxEnablePeerAccess;
     fn copy_between(to: Address, to_context: Handle, from: Address, from_context: Handle, bytes: usize, stream: Handle)
         = cuMemcpyPeerAsync;
 });
@@ -45,14 +53,15 @@ pub struct Cuda {
     common: Api,
     own: CudaApi,
     graphs: Option<GraphApi>,
+    sharing: Option<SharingApi>,
 }
 
 impl Cuda {
     pub fn bind(lookup: Lookup) -> Result<Box<dyn Driver>, String> {
-        // Drivers before CUDA 11 have only the first version of this function.
+        // Drivers before CUDA 11 have only the first version of these functions.
         let newest = |name: &str| match name {
-            "cuDevicePrimaryCtxRelease" => {
-                lookup("cuDevicePrimaryCtxRelease_v2").or_else(|| lookup(name))
+            "cuDevicePrimaryCtxRelease" | "cuIpcOpenMemHandle" => {
+                lookup(&format!("{name}_v2")).or_else(|| lookup(name))
             }
             _ => lookup(name),
         };
@@ -60,6 +69,7 @@ impl Cuda {
             common: Api::resolve(lookup, 1)?,
             own: CudaApi::resolve(&newest, 0)?,
             graphs: GraphApi::resolve(lookup, 1).ok(),
+            sharing: SharingApi::resolve(&newest, 1).ok(),
         }))
     }
 
@@ -67,11 +77,6 @@ impl Cuda {
         let mut value = T::default();
         self.check(call(&mut value))?;
         Ok(value)
-    }
-
-    fn device(&self, ordinal: c_int) -> Result<c_int> {
-        // SAFETY: the call writes one integer.
-        self.get(|device| unsafe { self.own.device(device, ordinal) })
     }
 }
 
@@ -82,6 +87,10 @@ impl Driver for Cuda {
 
     fn graphs(&self, _: Option<Version>) -> Option<&GraphApi> {
         self.graphs.as_ref()
+    }
+
+    fn sharing(&self) -> Option<(&SharingApi, SharingNumbers)> {
+        Some((self.sharing.as_ref()?, SHARING))
     }
 
     fn vendor(&self) -> Vendor {
@@ -141,6 +150,11 @@ impl Driver for Cuda {
         })
     }
 
+    fn device(&self, ordinal: c_int) -> Result<c_int> {
+        // SAFETY: the call writes one integer.
+        self.get(|device| unsafe { self.own.device(device, ordinal) })
+    }
+
     fn attach(&self, ordinal: c_int) -> Result<Handle> {
         let device = self.device(ordinal)?;
         // SAFETY: the call writes one handle.
@@ -189,6 +203,17 @@ impl Driver for Cuda {
             self.own
                 .set_function_attribute(function, MAX_ADDED_SHARED_BYTES, bytes as c_int)
         })
+    }
+
+    /// All of an NVIDIA GPU's memory is so, for accesses of the system's scope.
+    fn allocate_fine_grained(&self, address: &mut Address, bytes: usize) -> Status {
+        // SAFETY: the call writes one address.
+        unsafe { self.common.allocate(address, bytes) }
+    }
+
+    unsafe fn enable_peer(&self, peer: Handle) -> Status {
+        // SAFETY: an attached device's handle is a live context.
+        unsafe { self.own.enable_peer(peer, 0) }
     }
 
     unsafe fn copy_between(

@@ -59,3 +59,25 @@ function_table!(hip:
         fn launch(instance: Handle, stream: Handle) = hipGraphLaunch, cuGraphLaunch;
     }
 );
+
+/// A `hipIpcMemHandle_t` or a `CUipcMemHandle`, which is passed by value.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct MemoryHandle(pub [u8; 64]);
+
+function_table!(hip:
+    /// The functions that reach other GPUs and other processes. A driver without them can do all else.
+    SharingApi {
+        fn can_reach(can: *mut c_int, device: c_int, peer: c_int) = hipDeviceCanAccessPeer, cuDeviceCanAccessPeer;
+        fn attribute(value: *mut c_int, attribute: c_int, device: c_int) = hipDeviceGetAttribute, cuDeviceGetAttribute;
+        fn link_attribute(value: *mut c_int, attribute: c_int, from: c_int, to: c_int)
+            = hipDeviceGetP2PAttribute, cuDeviceGetP2PAttribute;
+        fn pci_address(text: *mut u8, room: c_int, device: c_int) = hipDeviceGetPCIBusId, cuDeviceGetPCIBusId;
+        fn device_at(device: *mut c_int, pci_address: *const c_char) = hipDeviceGetByPCIBusId, cuDeviceGetByPCIBusId;
+        fn export(handle: *mut MemoryHandle, address: Address) = hipIpcGetMemHandle, cuIpcGetMemHandle;
+        fn import(address: *mut Address, handle: MemoryHandle, flags: c_uint) = hipIpcOpenMemHandle, cuIpcOpenMemHandle;
+        fn close(address: Address) = hipIpcCloseMemHandle, cuIpcCloseMemHandle;
+        fn register(on_host: Address, bytes: usize, flags: c_uint) = hipHostRegister, cuMemHostRegister_v2;
+        fn unregister(on_host: Address) = hipHostUnregister, cuMemHostUnregister;
+    }
+);

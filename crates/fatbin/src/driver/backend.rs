@@ -11,8 +11,9 @@ use fatbin_format::code_object::CodeObject;
 use super::context::{Context, Owned};
 use super::module::Module;
 use super::queue::GpuQueue;
+use super::sharing::GpuSharing;
 use super::{Api, Driver, GraphApi, OUT_OF_MEMORY, graph};
-use crate::backend::{Address, Backend, Captured, Code, Place, Queue};
+use crate::backend::{Address, Backend, Captured, Code, Place, Queue, Sharing};
 use crate::discovery::Gpu;
 use crate::messages::Records;
 use crate::{Error, RawDevice, Result, lock};
@@ -27,6 +28,7 @@ pub struct GpuBackend {
     /// The most shared memory that a block may have.
     pub shared_bytes: usize,
     graphs: Option<&'static GraphApi>,
+    sharing: Option<GpuSharing>,
     /// For reading a module's variables, which must not queue behind the program's work.
     errands: Mutex<Option<Owned>>,
     /// Pinned, and never written once they are made.
@@ -40,8 +42,10 @@ impl GpuBackend {
         ordinal: c_int,
         gpu: &Gpu,
     ) -> Result<Self> {
+        let context = Context::attach(driver, ordinal)?;
         Ok(Self {
-            context: Context::attach(driver, ordinal)?,
+            sharing: GpuSharing::of(&context),
+            context,
             records: Records::default(),
             shared_bytes: gpu.shared_bytes,
             graphs: driver.graphs(version),
@@ -151,6 +155,10 @@ impl Backend for GpuBackend {
     fn is_sibling(&self, other: &dyn Backend) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>();
         other.is_some_and(|other| other.context.driver.vendor() == self.context.driver.vendor())
+    }
+
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        self.sharing.as_ref().map(|sharing| sharing as &dyn Sharing)
     }
 
     fn make_current(&self) -> Result<()> {

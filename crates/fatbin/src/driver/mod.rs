@@ -11,14 +11,16 @@ mod event;
 mod graph;
 mod module;
 mod queue;
+mod sharing;
 mod start;
 mod table;
 
 use std::ffi::{c_int, c_void};
 
-pub use api::{Api, GraphApi};
+pub use api::{Api, GraphApi, SharingApi};
 use backend::GpuBackend;
 use fatbin_format::{Vendor, Version};
+pub use sharing::SharingNumbers;
 pub use start::start;
 pub(crate) use table::function_table;
 #[cfg(test)]
@@ -30,9 +32,11 @@ use crate::discovery::{self, Gpu};
 use crate::{Error, RawDevice, Result};
 
 // Both vendors use these numbers.
+const INVALID_VALUE: c_int = 1;
 pub const OUT_OF_MEMORY: c_int = 2;
 pub const NO_DEVICE: c_int = 100;
 const NOT_READY: c_int = 600;
+const PEER_IS_ENABLED_ALREADY: c_int = 704;
 
 /// What differs between the vendors' drivers.
 pub trait Driver: Send + Sync {
@@ -40,6 +44,9 @@ pub trait Driver: Send + Sync {
 
     /// `None` if this release has no graphs that we can use.
     fn graphs(&self, version: Option<Version>) -> Option<&GraphApi>;
+
+    /// `None` if this release lacks one of those functions.
+    fn sharing(&self) -> Option<(&SharingApi, SharingNumbers)>;
 
     fn vendor(&self) -> Vendor;
 
@@ -57,6 +64,9 @@ pub trait Driver: Send + Sync {
     fn forget_last_error(&self);
 
     fn describe(&self, ordinal: c_int) -> Result<Gpu>;
+
+    /// The number by which calls about a device know it.
+    fn device(&self, ordinal: c_int) -> Result<c_int>;
 
     /// Takes a share of the device, and gives its handle.
     fn attach(&self, ordinal: c_int) -> Result<Handle>;
@@ -81,6 +91,15 @@ pub trait Driver: Send + Sync {
     /// # Safety
     /// `function` is of a loaded module, whose device is current.
     unsafe fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Result<()>;
+
+    /// Allocates memory of the current device in which a running kernel sees the writes of other GPUs.
+    fn allocate_fine_grained(&self, address: &mut Address, bytes: usize) -> Status;
+
+    /// Lets the current device use the memory of `peer`.
+    ///
+    /// # Safety
+    /// `peer` is attached.
+    unsafe fn enable_peer(&self, peer: Handle) -> Status;
 
     /// # Safety
     /// Both devices are attached, and the ranges and the stream are valid.

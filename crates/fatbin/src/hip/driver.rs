@@ -5,7 +5,9 @@ use fatbin_format::{Vendor, Version};
 use super::properties::PropertyReader;
 use crate::backend::Address;
 use crate::discovery::{Gpu, Kind, Lookup, text_of};
-use crate::driver::{Api, Driver, GraphApi, Handle, Status, function_table};
+use crate::driver::{
+    Api, Driver, GraphApi, Handle, SharingApi, SharingNumbers, Status, function_table,
+};
 use crate::{RawDevice, Result};
 
 const INTEGRATED: c_int = 16;
@@ -15,6 +17,13 @@ const COMPUTE_UNITS: c_int = 63;
 const PCI_ADDRESS: [c_int; 3] = [69, 67, 68];
 /// Portable, mapped and coherent.
 const PINNING_FLAGS: u32 = 0x4000_0003;
+const FINE_GRAINED: u32 = 1;
+const SHARING: SharingNumbers = SharingNumbers {
+    host_atomics: 15,
+    link_atomics: 2,
+    // It is 0 in the headers of ROCm 5.2, and 1 in those of 6.
+    import_flags: &[1, 0],
+};
 /// Graphs before this release are a beta, and no faster than their steps.
 const FIRST_WITH_GRAPHS: Version = Version(6, 0);
 
@@ -23,6 +32,8 @@ function_table!(hip: HipApi {
     fn device(ordinal: *mut c_int) = hipGetDevice;
     fn set_device(ordinal: c_int) = hipSetDevice;
     fn attribute(value: *mut c_int, attribute: c_int, ordinal: c_int) = hipDeviceGetAttribute;
+    fn allocate_with_flags(address: *mut Address, bytes: usize, flags: u32) = hipExtMallocWithFlags;
+    fn enable_peer(peer: c_int, flags: u32) = hipDeviceEnablePeerAccess;
     fn copy_between(to: Address, to_device: c_int, from: Address, from_device: c_int, bytes: usize, stream: Handle)
         = hipMemcpyPeerAsync;
 });
@@ -33,6 +44,7 @@ pub struct Hip {
     common: Api,
     own: HipApi,
     graphs: Option<GraphApi>,
+    sharing: Option<SharingApi>,
     properties: PropertyReader,
     error_name: ErrorName,
 }
@@ -48,6 +60,7 @@ impl Hip {
             common,
             own,
             graphs: GraphApi::resolve(lookup, 0).ok(),
+            sharing: SharingApi::resolve(lookup, 0).ok(),
             properties: PropertyReader::resolve(lookup)?,
             error_name,
         }))
@@ -71,6 +84,10 @@ impl Driver for Hip {
         self.graphs
             .as_ref()
             .filter(|_| version >= Some(FIRST_WITH_GRAPHS))
+    }
+
+    fn sharing(&self) -> Option<(&SharingApi, SharingNumbers)> {
+        Some((self.sharing.as_ref()?, SHARING))
     }
 
     fn vendor(&self) -> Vendor {
@@ -129,6 +146,10 @@ impl Driver for Hip {
         Ok(gpu)
     }
 
+    fn device(&self, ordinal: c_int) -> Result<c_int> {
+        Ok(ordinal)
+    }
+
     fn attach(&self, ordinal: c_int) -> Result<Handle> {
         Ok(ordinal as Handle)
     }
@@ -147,6 +168,16 @@ impl Driver for Hip {
 
     unsafe fn allow_shared_memory(&self, _: Handle, _: usize) -> Result<()> {
         Ok(())
+    }
+
+    fn allocate_fine_grained(&self, address: &mut Address, bytes: usize) -> Status {
+        // SAFETY: the call writes one address.
+        unsafe { self.own.allocate_with_flags(address, bytes, FINE_GRAINED) }
+    }
+
+    unsafe fn enable_peer(&self, peer: Handle) -> Status {
+        // SAFETY: HIP checks the ordinal.
+        unsafe { self.own.enable_peer(peer as c_int, 0) }
     }
 
     unsafe fn copy_between(
@@ -189,6 +220,15 @@ fn attributes_match_hip_runtime_sys() {
         hip_runtime_sys::hipHostMallocCoherent,
     ];
     assert_eq!(PINNING_FLAGS, flags.iter().sum());
+    assert_eq!(FINE_GRAINED, hip_runtime_sys::hipDeviceMallocFinegrained);
+    assert_eq!(
+        SHARING.host_atomics,
+        hipDeviceAttributeHostNativeAtomicSupported as c_int
+    );
+    assert_eq!(
+        SHARING.link_atomics,
+        hip_runtime_sys::hipDeviceP2PAttr::hipDevP2PAttrNativeAtomicSupported as c_int
+    );
     let pci = [
         hipDeviceAttributePciDomainID,
         hipDeviceAttributePciBusId,

@@ -23,7 +23,7 @@ fn find() -> Installation {
 fn find() -> Installation {
     use super::driver::HipApi;
     use crate::discovery::Attempt;
-    use crate::driver::{Api, GraphApi};
+    use crate::driver::{Api, GraphApi, SharingApi};
 
     // hip-runtime-sys asks for this from its build script, which a project may have overridden.
     #[link(name = "amdhip64")]
@@ -36,7 +36,8 @@ fn find() -> Installation {
         }
         _ => Api::linked(name)
             .or(HipApi::linked(name))
-            .or(GraphApi::linked(name)),
+            .or(GraphApi::linked(name))
+            .or(SharingApi::linked(name)),
     };
     let started = Hip::bind(&lookup).and_then(start);
     let attempts = vec![Attempt {

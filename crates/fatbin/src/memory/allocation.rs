@@ -119,6 +119,11 @@ impl Allocation {
         self.place == Place::Pinned || self.device.gpu().is_none()
     }
 
+    /// Whether it came from [`Self::borrowed`].
+    pub fn is_borrowed(&self) -> bool {
+        matches!(self.origin, Origin::Loan(_))
+    }
+
     /// The error for a device that cannot use it.
     pub fn belongs_elsewhere(what: &str, device: &Device) -> Error {
         Error::InvalidArgument(format!(

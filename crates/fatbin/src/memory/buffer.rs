@@ -4,12 +4,13 @@ use std::marker::PhantomData;
 use std::ops::Range;
 use std::sync::Arc;
 
-use fatbin_device::__private::{Storage, StorageMut};
+use fatbin_device::__private::{Access, Storage, StorageMut};
 
 use super::sealed::Elements;
 use super::{Allocation, Contents, Destination, Source, Span};
 use crate::backend::Place;
-use crate::{Device, Error, Plain, Result, Stream};
+use crate::order::Need;
+use crate::{Device, Error, Plain, Result, Stream, transfer};
 
 /// Memory on one [`Device`]. Its own methods use that device's default stream; [`Stream`] has them for any other.
 ///
@@ -124,6 +125,34 @@ impl<T: Plain> Buffer<T> {
         let mut copy = Self::new(&device.default_stream(), self.len, Contents::Unset)?;
         copy.copy_from(0, self)?;
         Ok(copy)
+    }
+
+    /// Waits for the work of all streams that reads or writes it, as another process or library needs before it begins.
+    ///
+    /// # Errors
+    /// The panic of a kernel in that work, as [`Stream::synchronize`] would give it.
+    pub fn synchronize(&self) -> Result<()> {
+        transfer::wait_for_others(Span::of(&self.allocation), Access::Write, None)
+    }
+
+    /// Whether [`synchronize`](Self::synchronize) has nothing left to wait for. This does not wait.
+    ///
+    /// # Errors
+    /// The panic of a kernel on a stream that is done with the buffer, even if another is not.
+    pub fn try_synchronize(&self) -> Result<bool> {
+        let Some(gpu) = self.device().gpu() else {
+            return Ok(true);
+        };
+        let claim = Span::of(&self.allocation).claim(Access::Write);
+        let mut is_idle = true;
+        for (earlier, need) in claim.conflicts(None) {
+            if !earlier.is_done()? {
+                is_idle = false;
+            } else if need == Need::Result {
+                gpu.after_waiting(earlier.wait())?;
+            }
+        }
+        Ok(is_idle)
     }
 
     /// The device address, for other GPU libraries.

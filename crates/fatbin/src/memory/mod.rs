@@ -6,6 +6,7 @@
 mod allocation;
 mod buffer;
 mod heap;
+mod peer;
 mod pinned;
 pub mod pool;
 mod span;
@@ -14,6 +15,7 @@ mod view;
 
 pub use allocation::{Allocation, Contents};
 pub use buffer::Buffer;
+pub use peer::{PeerView, Reached};
 pub use pinned::Pinned;
 pub use span::Span;
 pub use store::Store;

@@ -12,7 +12,7 @@ use super::code::Library;
 use super::context::{Context, Memory};
 use super::device::Device;
 use super::queue::OpenClQueue;
-use crate::backend::{Address, Backend, Captured, Code, Place, Queue};
+use crate::backend::{Address, Backend, Captured, Code, Place, Queue, Sharing};
 use crate::messages::Records;
 use crate::{RawDevice, Result, lock};
 
@@ -91,6 +91,11 @@ impl Backend for OpenClBackend {
     fn is_sibling(&self, other: &dyn Backend) -> bool {
         let other = (other as &dyn Any).downcast_ref::<Self>();
         other.is_some_and(|other| ptr::eq(self, other))
+    }
+
+    /// OpenCL's unified shared memory ends at its context.
+    fn sharing(&self) -> Option<&dyn Sharing> {
+        None
     }
 
     /// OpenCL has no current device.

@@ -6,7 +6,7 @@ use fatbin_device::__private::{BufferUse, Packed};
 
 use crate::gpu::GpuStream;
 use crate::launch::{Job, Plan};
-use crate::memory::Allocation;
+use crate::memory::{Allocation, Reached};
 use crate::order::Claim;
 use crate::{Device, Error, Launch, Result};
 
@@ -44,7 +44,7 @@ pub fn prepare(device: &Device, threads: Launch, call: &Packed) -> Result<Option
     call.check_is_listed().map_err(Error::BadCode)?;
     let name = call.kernel.name;
     let is_here = |buffer: &BufferUse| {
-        allocation_of(buffer).is_some_and(|memory| memory.device.shares_memory_with(device))
+        memory_of(buffer).is_some_and(|(_, user)| user.shares_memory_with(device))
     };
     if !call.buffers.iter().all(is_here) {
         let kernel = format!("kernel `{name}`");
@@ -67,7 +67,7 @@ pub fn claims_of<'a>(
     buffers: &[BufferUse<'a>],
 ) -> impl Iterator<Item = (&'a Arc<Allocation>, Claim<'a>)> + Clone {
     buffers.iter().filter_map(|buffer| {
-        let allocation = allocation_of(buffer)?;
+        let (allocation, _) = memory_of(buffer)?;
         let claim = Claim {
             ledger: &allocation.ledger,
             range: buffer.range.clone(),
@@ -77,7 +77,11 @@ pub fn claims_of<'a>(
     })
 }
 
-/// `None` for a buffer of another copy of this crate.
-fn allocation_of<'a>(buffer: &BufferUse<'a>) -> Option<&'a Arc<Allocation>> {
-    buffer.allocation.downcast_ref()
+/// The allocation, and the device whose kernels may use it. `None` for a buffer of another copy of this crate.
+fn memory_of<'a>(buffer: &BufferUse<'a>) -> Option<(&'a Arc<Allocation>, &'a Device)> {
+    if let Some(allocation) = buffer.allocation.downcast_ref::<Arc<Allocation>>() {
+        return Some((allocation, &allocation.device));
+    }
+    let reached = buffer.allocation.downcast_ref::<Reached>()?;
+    Some((&reached.allocation, &reached.by))
 }
