@@ -177,7 +177,9 @@ impl Device {
     /// Without this, the GPU's pool keeps up to an eighth of its memory, and 256 MiB of pinned memory. What it has
     /// beyond that goes in the first wait that leaves all its streams idle. This call may wait for the whole GPU.
     pub fn release_memory(&self) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| gpu.store.release_all())
+        self.gpu().map_or(Ok(()), |gpu| gpu.store.release_all())?;
+        crate::withheld::free_unused();
+        Ok(())
     }
 
     /// The driver's handles.

@@ -7,13 +7,19 @@
     allow(unused, reason = "HIP is not searched for then")
 )]
 
+mod file_name;
 #[cfg(not(windows))]
 mod linux;
+#[cfg_attr(target_os = "linux", path = "linux/shared_file.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "no_shared_file.rs")]
+mod shared_file;
 pub mod variables;
 #[cfg(windows)]
 mod windows;
 
+pub use file_name::FileName;
 #[cfg(not(windows))]
 pub use linux::*;
+pub use shared_file::SharedFile;
 #[cfg(windows)]
 pub use windows::*;
