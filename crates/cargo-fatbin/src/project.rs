@@ -148,16 +148,36 @@ impl Project {
         self.kernel_features = used.features.clone();
 
         let workspace = self.workspace.as_path();
-        let by_path = self.dependencies.iter().filter_map(|dependency| {
-            Some((dependency.folder.as_deref()?, dependency.name.as_str()))
-        });
+        let by_path = self
+            .dependencies
+            .iter()
+            .filter_map(Dependency::folder_and_name);
         self.manifests.add_file(workspace.join("Cargo.lock"));
-        for folder in by_path.clone().map(|(folder, _)| folder).chain([workspace]) {
+        for folder in by_path.map(|(folder, _)| folder).chain([workspace]) {
             self.manifests.add_file(folder.join("Cargo.toml"));
         }
-        let (settings, toolchain) = (&self.settings, &self.toolchain);
-        self.remaps = crate::remap::flags(workspace, &self.work, by_path, settings, toolchain)?;
+        self.remaps = self.list_remaps()?;
         Ok(())
+    }
+
+    /// Cargo builds everything anew when a flag changes, so the programs of one workspace should get the same.
+    fn list_remaps(&self) -> Result<Vec<String>> {
+        let mut packages = self.dependencies.clone();
+        // Within the root, one flag covers all members.
+        if !self.host.manifest_path.starts_with(&self.workspace) {
+            packages.extend(tree::list_workspace(&self.cargo, &self.host)?);
+        }
+        let by_path: BTreeSet<_> = packages
+            .iter()
+            .filter_map(Dependency::folder_and_name)
+            .collect();
+        crate::remap::flags(
+            &self.workspace,
+            &self.work,
+            by_path.into_iter(),
+            &self.settings,
+            &self.toolchain,
+        )
     }
 
     /// For files that no later build needs. What a killed build left here is removed by the next.

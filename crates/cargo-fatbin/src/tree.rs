@@ -1,7 +1,7 @@
 //! The packages that the host is built from, and their features, as `cargo tree` lists them.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cargo_metadata::Package;
@@ -17,6 +17,13 @@ pub struct Dependency {
     pub features: BTreeSet<String>,
     /// Whether it depends on `fatbin-device`, as a crate with a `#[kernel]` must.
     pub may_have_kernels: bool,
+}
+
+impl Dependency {
+    /// Of a path dependency.
+    pub fn folder_and_name(&self) -> Option<(&Path, &str)> {
+        Some((self.folder.as_deref()?, &self.name))
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -36,6 +43,22 @@ pub fn list(
     host_flags: &[String],
     scope: Scope,
 ) -> Result<BTreeSet<Dependency>> {
+    let mut selection = vec!["--package", &host.id.repr];
+    selection.extend(host_flags.iter().map(String::as_str));
+    list_selected(cargo, host, &selection, scope)
+}
+
+/// What any member of the host's workspace is built from, with its default features.
+pub fn list_workspace(cargo: &Cargo, host: &Package) -> Result<BTreeSet<Dependency>> {
+    list_selected(cargo, host, &["--workspace"], Scope::Program)
+}
+
+fn list_selected(
+    cargo: &Cargo,
+    host: &Package,
+    selection: &[&str],
+    scope: Scope,
+) -> Result<BTreeSet<Dependency>> {
     let edges = match scope {
         Scope::Program => "--edges=normal,no-proc-macro",
         Scope::Tests => "--edges=normal,dev,no-proc-macro",
@@ -50,8 +73,7 @@ pub fn list(
             "--format= {p}|{f}",
         ])
         .args(["--manifest-path", host.manifest_path.as_str()])
-        .args(["--package", &host.id.repr])
-        .args(host_flags);
+        .args(selection);
     let text = cargo.read(&mut command)?;
     let lines: Vec<_> = text.lines().filter_map(parse).collect();
     // A package can have many lines, and its dependencies stand below only the first.
