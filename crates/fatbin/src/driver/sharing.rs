@@ -173,7 +173,7 @@ impl Sharing for GpuSharing {
         if export.vendor != self.vendor() {
             return Ok(None);
         }
-        // SAFETY: the export is of this vendor, and the caller keeps its memory from being freed.
+        // SAFETY: the export is of this vendor, and its memory is not freed while the mapping lives.
         let address = unsafe { self.open(MemoryHandle(export.handle))? };
         let pci_address = CStr::from_bytes_until_nul(&export.gpu).unwrap_or_default();
         Ok(Some(Mapping {
@@ -186,7 +186,7 @@ impl Sharing for GpuSharing {
     unsafe fn register(&self, on_host: Range<Address>) -> Result<Mapping> {
         let start = on_host.start;
         let bytes = on_host.len();
-        // SAFETY: the caller keeps the pages mapped until they are unregistered.
+        // SAFETY: they are whole pages, which stay mapped until `registration` is dropped.
         let register = |_: &Api| unsafe { self.api.register(start, bytes, PORTABLE_AND_MAPPED) };
         self.context.call(register)?;
         let registration = self.borrowed(start, SharingApi::unregister);

@@ -33,7 +33,7 @@ pub enum Home {
 /// atomics of `Scope::System`, and so does one that starts after the writer's [`Buffer::synchronize`].
 ///
 /// The memory is freed only when all have dropped it. If the maker of a GPU's was not the last, it frees it when it next
-/// makes or drops one, or in [`Device::release_memory`].
+/// makes or drops one, or in [`Device::release_memory`]. To free or close one may wait for all work on the GPU.
 ///
 /// ```
 /// use fatbin::{Device, DeviceSpec, Home, IpcBuffer, Kernels};
@@ -114,7 +114,7 @@ impl<T: Plain> IpcBuffer<T> {
     /// Opens another process's buffer, for the kernels of `device`.
     ///
     /// # Errors
-    /// If its maker has dropped it, it holds another type, or `device` cannot reach its [`Home`].
+    /// If its maker has given it up, it holds another type, or `device` cannot reach its [`Home`].
     ///
     /// # Safety
     /// fatbin does not order the work of different processes. So while one writes an element, every use of it, that
@@ -126,7 +126,7 @@ impl<T: Plain> IpcBuffer<T> {
         let file = SharedFile::open(handle.0).map_err(|error| cannot_open(handle, &error))?;
         // SAFETY: a file's name leaves its process only once `new_file` has returned.
         let header = unsafe { Header::read::<T>(&file)? };
-        // SAFETY: the header says where the elements are and how many, and the caller orders their uses.
+        // SAFETY: the header says where the elements are and how many, and their uses take turns or are racy ones, by the rule above.
         unsafe {
             match header.export() {
                 Some(export) => Self::open_on_gpu(device, file, export, header.len),

@@ -25,7 +25,7 @@ impl<'thread, A: Atomic> Symmetric<'thread, A> {
         self.has_atomic_updates
     }
 
-    /// Waits until `is_ready` holds for this rank's own atomic, and then sees what its writer wrote before `quiet`.
+    /// Waits until another rank makes `is_ready` hold for this rank's atomic, and then sees what that wrote before `quiet`.
     ///
     /// ```
     /// # use fatbin_device::atomic::{AtomicU32, Relaxed};
@@ -36,13 +36,19 @@ impl<'thread, A: Atomic> Symmetric<'thread, A> {
     /// ```
     ///
     /// # Panics
-    /// As [`Self::atomic`], and if a rank in reach has failed. A loop of your own would then wait for ever.
+    /// As [`Self::atomic`], if a rank in reach has failed, or if all the others have gone on to a collective call. A loop
+    /// of your own would then wait for ever.
     #[inline(always)]
     #[track_caller]
     pub fn wait_until(&self, index: usize, is_ready: impl Fn(&A) -> bool) {
         let signal = self.atomic(self.rank(), index);
-        while !is_ready(signal) {
-            self.check_that_none_has_failed();
+        loop {
+            // This is read first, since a rank may give the signal and then go on.
+            let may_come = self.is_another_at_work();
+            if is_ready(signal) {
+                break;
+            }
+            assert!(may_come, "no rank is left to give this signal");
             pause();
         }
         self.quiet();

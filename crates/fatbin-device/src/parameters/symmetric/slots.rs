@@ -1,5 +1,7 @@
 //! `get` and `put`, by a thread and by a block.
 
+use core::ops::Range;
+
 use super::Symmetric;
 use crate::backend::racy;
 use crate::parameters::place::IS_GPU;
@@ -41,8 +43,14 @@ impl<'thread, T: Plain> Symmetric<'thread, Slot<T>> {
     #[track_caller]
     pub fn get_by_block(&self, block: Block<'_>, rank: usize, start: usize, to: &[Slot<T>]) {
         let from = &self.slots(rank)[start..][..to.len()];
-        // SAFETY: both are so many slots.
-        unsafe { copy(self.thread, values_of(to), values_of(from), to.len()) };
+        if IS_GPU {
+            // SAFETY: both are so many slots.
+            unsafe { copy_on_gpu(self.thread, values_of(to), values_of(from), to.len()) };
+        } else {
+            for index in run_of(self.thread, to.len()) {
+                to[index].set(from[index].get());
+            }
+        }
         block.barrier();
     }
 
@@ -51,10 +59,24 @@ impl<'thread, T: Plain> Symmetric<'thread, Slot<T>> {
     #[track_caller]
     pub fn put_by_block(&self, block: Block<'_>, rank: usize, start: usize, from: &[T]) {
         let to = &self.slots(rank)[start..][..from.len()];
-        // SAFETY: one is so many slots, and nothing writes the other.
-        unsafe { copy(self.thread, values_of(to), from.as_ptr(), from.len()) };
+        if IS_GPU {
+            // SAFETY: one is so many slots, and nothing writes the other.
+            unsafe { copy_on_gpu(self.thread, values_of(to), from.as_ptr(), from.len()) };
+        } else {
+            for index in run_of(self.thread, from.len()) {
+                to[index].set(from[index]);
+            }
+        }
         block.barrier();
     }
+}
+
+/// This thread's share of `len` indices on the CPU, where a block's threads take turns on one core.
+#[inline(always)]
+fn run_of(thread: Thread<'_>, len: usize) -> Range<usize> {
+    let run_len = len.div_ceil(thread.threads_in_block() as usize);
+    let start = thread.index_in_block() * run_len;
+    start..len.min(start + run_len)
 }
 
 /// A slot is a cell, so it may be written through this.
@@ -68,20 +90,9 @@ fn values_of<T>(slots: &[Slot<T>]) -> *mut T {
 /// # Safety
 /// Both have `len` elements, and whatever writes them goes through `racy`.
 #[inline(always)]
-#[track_caller]
-unsafe fn copy<T: Plain>(thread: Thread<'_>, to: *mut T, from: *const T, len: usize) {
+unsafe fn copy_on_gpu<T: Plain>(thread: Thread<'_>, to: *mut T, from: *const T, len: usize) {
     let threads = thread.threads_in_block() as usize;
     let place = thread.index_in_block();
-    if !IS_GPU {
-        // The threads take turns on one core, which is quickest with runs.
-        let run = len.div_ceil(threads);
-        for index in place * run..len.min((place + 1) * run) {
-            // SAFETY: the index is below `len`.
-            unsafe { racy::write(to.add(index), racy::read(from.add(index))) };
-        }
-        return;
-    }
-
     let wide_to = to.cast::<Wide>();
     let wide_from = from.cast::<Wide>();
     let mut done = 0;
@@ -99,7 +110,7 @@ unsafe fn copy<T: Plain>(thread: Thread<'_>, to: *mut T, from: *const T, len: us
 /// Copies every element whose index is `place` more than a multiple of `threads`.
 ///
 /// # Safety
-/// As for [`copy`].
+/// As for [`copy_on_gpu`].
 #[inline(always)]
 unsafe fn copy_interleaved<T>(
     place: usize,

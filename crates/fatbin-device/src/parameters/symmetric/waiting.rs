@@ -95,17 +95,25 @@ impl<'thread, Element> Symmetric<'thread, Element> {
         self.quiet();
     }
 
+    /// Whether another rank in reach may still launch or run a kernel. One that is alone can only wait for itself.
+    ///
+    /// # Panics
+    /// If a rank in reach has failed.
     #[inline(always)]
     #[track_caller]
-    pub(super) fn check_that_none_has_failed(&self) {
+    pub(super) fn is_another_at_work(&self) -> bool {
         if self.neighbours.len() == 1 {
-            return;
+            return true;
         }
+        let own_meetings = self.board_of(&self.neighbours[0]).meetings();
+        let mut ranks_at_work = 0;
         for neighbour in self.neighbours {
             let rank = neighbour.rank;
-            let has_failed = self.board_of(neighbour).meetings() == Board::FAILED;
-            assert!(!has_failed, "rank {rank} has failed");
+            let meetings = self.board_of(neighbour).meetings();
+            assert!(meetings != Board::FAILED, "rank {rank} has failed");
+            ranks_at_work += u32::from(meetings <= own_meetings);
         }
+        ranks_at_work > 1
     }
 
     /// Only if there are several neighbours.
