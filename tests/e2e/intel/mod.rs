@@ -13,7 +13,7 @@ static RANDOM_KERNELS: LazyLock<PathBuf> =
     LazyLock::new(|| dist_of("tests/random", "random-kernels"));
 
 /// With that runtime as its only driver, and an empty cache. `None` after saying that the test is skipped.
-fn machine() -> Option<Machine> {
+pub fn machine() -> Option<Machine> {
     let vendors = named_by("TEST_INTEL_OPENCL")?;
     let machine = Machine::new().with("FATBIN_OPENCL_LIBRARY", "");
     Some(

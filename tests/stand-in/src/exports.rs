@@ -8,6 +8,7 @@ use crate::calls::{
 };
 use crate::machine::Vendor::{Cuda, Hip};
 use crate::machine::{Machine, NOT_FOUND, Outcome, Thing};
+use crate::sharing::{self, Release, release};
 use crate::streams::{NOT_READY, Work};
 use crate::{judge, run};
 
@@ -128,6 +129,7 @@ export! {
             (Hip, 16) | (Cuda, 18) => (gpu["integrated"] == true).into(),
             (Hip, 57) | (Cuda, 39) => THREADS_PER_UNIT,
             (Hip, 63) | (Cuda, 16) => 4,
+            (Hip, 15) | (Cuda, 86) => machine.has_remote_atomics(ordinal)?.into(),
             (Hip, 67) => ordinal + 1,
             (Hip, 68 | 69) => 0,
             (Cuda, 75) => sm() / 10,
@@ -218,16 +220,24 @@ export! {
 
     [Hip hipMalloc, Cuda cuMemAlloc_v2](address: *mut usize, bytes: usize) |machine| {
         let (free, _) = machine.memory(machine.current()?);
-        *address = machine.add(Thing::Memory(junk(bytes, free)?, bytes))?
+        *address = match machine.vendor {
+            Cuda if sharing::may_be_exported(bytes) => machine.allocate_for_export(bytes)?,
+            _ => machine.add(Thing::Memory(junk(bytes, free)?, bytes))?,
+        }
+    }
+    [Hip hipExtMallocWithFlags](address: *mut usize, bytes: usize, flags: u32) |machine| {
+        require(flags == 1, "memory that is not fine-grained")?;
+        *address = machine.allocate_for_export(bytes)?
     }
     [Hip hipHostMalloc, Cuda cuMemHostAlloc](address: *mut usize, bytes: usize, flags: u32) |machine| {
         require(flags & 3 == 3, "pinned memory that is not portable and mapped")?;
         *address = machine.add(Thing::Pinned(junk(bytes, MAX_PINNED_BYTES)?, bytes))?
     }
     [Hip hipHostGetDevicePointer, Cuda cuMemHostGetDevicePointer_v2](address: *mut usize, pinned: usize, _flags: u32) |machine| {
-        *address = machine.range(None, pinned, 1)?.addr()
+        *address = if machine.is_registered(pinned) { pinned } else { machine.range(None, pinned, 1)?.addr() }
     }
-    [Hip hipFree, Cuda cuMemFree_v2, Hip hipHostFree, Cuda cuMemFreeHost, Hip hipEventDestroy, Cuda cuEventDestroy_v2,
+    [Hip hipFree, Cuda cuMemFree_v2](address: usize) |machine| { release(machine.remove(address)?, Release::Free)? }
+    [Hip hipHostFree, Cuda cuMemFreeHost, Hip hipEventDestroy, Cuda cuEventDestroy_v2,
         Hip hipGraphDestroy, Cuda cuGraphDestroy, Hip hipGraphExecDestroy, Cuda cuGraphExecDestroy](handle: usize) |machine| { machine.remove(handle)? }
     [Hip hipMemsetD8Async, Cuda cuMemsetD8Async](address: usize, value: u8, len: usize, stream: usize) |machine| {
         machine.enqueue(stream, move |machine, device| machine.range(Some(device), address, len).map(|start| start.write_bytes(value, len)))?
@@ -253,6 +263,34 @@ export! {
     [Cuda cuMemcpyPeerAsync](to: usize, to_context: usize, from: usize, from_context: usize, len: usize, stream: usize) |machine| {
         copy(machine, stream, (to, Some(to_context - 1)), (from, Some(from_context - 1)), len)?
     }
+
+    [Hip hipDeviceCanAccessPeer, Cuda cuDeviceCanAccessPeer](can: *mut i32, from: i32, to: i32) |machine| { *can = machine.can_reach(from, to)?.into() }
+    [Hip hipDeviceEnablePeerAccess](peer: i32, _flags: u32) |machine| { machine.enable_peer(peer as usize)? }
+    [Cuda cuCtxEnablePeerAccess](context: usize, _flags: u32) |machine| { machine.enable_peer(context - 1)? }
+    [Hip hipDeviceGetP2PAttribute, Cuda cuDeviceGetP2PAttribute](value: *mut i32, attribute: i32, from: i32, to: i32) |machine| {
+        require(matches!((machine.vendor, attribute), (Hip, 2) | (Cuda, 3)) && from != to, "an unknown attribute of a link")?;
+        *value = machine.has_remote_atomics(from)?.into()
+    }
+    [Hip hipDeviceGetPCIBusId, Cuda cuDeviceGetPCIBusId](text: *mut u8, room: i32, ordinal: i32) |_machine| {
+        require(room >= 13, "no room for a PCI address")?;
+        text.copy_from(format!("0000:{:02}:00.0\0", ordinal + 1).as_ptr(), 13)
+    }
+    [Hip hipDeviceGetByPCIBusId, Cuda cuDeviceGetByPCIBusId](ordinal: *mut i32, text: *const c_char) |machine| {
+        let bus: i32 = CStr::from_ptr(text).to_str().unwrap()[5..7].parse().unwrap();
+        *ordinal = machine.gpu(bus - 1).map(|_| bus - 1)?
+    }
+    [Hip hipIpcGetMemHandle, Cuda cuIpcGetMemHandle](handle: *mut sharing::Handle, address: usize) |machine| {
+        handle.write_unaligned(machine.export(address)?)
+    }
+    [Hip hipIpcOpenMemHandle, Cuda cuIpcOpenMemHandle](address: *mut usize, handle: sharing::Handle, flags: u32) |machine| {
+        *address = machine.import(handle, flags)?
+    }
+    [Hip hipIpcCloseMemHandle, Cuda cuIpcCloseMemHandle](address: usize) |machine| { release(machine.remove(address)?, Release::Close)? }
+    [Hip hipHostRegister, Cuda cuMemHostRegister_v2](address: usize, bytes: usize, flags: u32) |machine| {
+        require(flags == 3, "registered memory that is not portable and mapped")?;
+        machine.register(address..address + bytes)?
+    }
+    [Hip hipHostUnregister, Cuda cuMemHostUnregister](address: usize) |machine| { release(machine.remove(address)?, Release::Unregister)? }
 
     [Hip hipStreamCreateWithFlags, Cuda cuStreamCreate](stream: *mut usize, flags: u32) |machine| {
         require(flags == 1, "a stream that waits for the null stream")?;

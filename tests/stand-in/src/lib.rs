@@ -4,7 +4,9 @@
 //! CPU build in place of its GPU code. Work is held back until it is waited for, so a missing wait shows.
 //!
 //! - `STAND_IN_HIP` and `STAND_IN_CUDA` describe each machine as JSON: `version`, `init_error` (-1 crashes), and `gpus`, each with
-//!   `arch` and maybe `integrated`, `memory`, `load_error` and `refuses`.
+//!   `arch` and maybe `integrated`, `memory`, `load_error`, `refuses`, `island` and `atomics`. GPUs reach each
+//!   other if their `island` is the same. With `atomics` false, it has none in memory that is not its own.
+//! - `STAND_IN_EXPORTS` is a folder, whose files hold the memory that processes can export.
 //! - `STAND_IN_SEED` has streams run ahead at random, in any order that their events allow.
 //! - `STAND_IN_CURRENT` is the GPU that another library has made current on every thread, which must stay so.
 //! - `STAND_IN_FAIL` is `N,CODE` to fail the Nth call, or `N,CODE,lost` to fail all from it on.
@@ -31,7 +33,25 @@ mod printing;
 )]
 mod python_template;
 mod run;
+mod sharing;
 mod streams;
+
+/// The kernels of programs that need MPI to build, and so cannot be dependencies.
+#[cfg(feature = "all-kernels")]
+#[allow(
+    dead_code,
+    unused_attributes,
+    reason = "they are crates' roots, and are only launched by name"
+)]
+#[path = "../../.."]
+mod of_ranks {
+    #[path = "examples/getmem/src/lib.rs"]
+    mod getmem;
+    #[path = "examples/halo/src/lib.rs"]
+    mod halo;
+    #[path = "tests/ranks/src/lib.rs"]
+    mod ranks_test;
+}
 
 // Linking them registers their kernels.
 use cells_gpu as _;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::calls::{CURRENT, number_in, require};
 use crate::judge::Code;
+use crate::sharing::Mapped;
 use crate::streams::{Signal, Stream, Work};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,6 +24,7 @@ const MEMORY_BYTES: usize = 24 << 30;
 pub enum Thing {
     Memory(Vec<u128>, usize),
     Pinned(Vec<u128>, usize),
+    Mapped(Mapped),
     /// The image's address and first word, to see that it stays alive, and the address of each variable.
     Module(Code, (usize, u64), BTreeMap<String, usize>),
     Stream(Stream),
@@ -46,6 +48,8 @@ pub struct Machine {
     pub functions: Vec<crate::run::Function>,
     /// The GPU of each share of a primary context.
     pub contexts: Vec<i32>,
+    /// Each GPU that has been let into another's memory, and that one.
+    pub peers: Vec<(usize, usize)>,
     pub signals: Vec<Signal>,
     pub random: Option<fastrand::Rng>,
     ticks: usize,
@@ -84,6 +88,7 @@ impl Machine {
             things,
             functions,
             contexts: Vec::new(),
+            peers: Vec::new(),
             signals: Vec::new(),
             random: number_in("STAND_IN_SEED").map(|seed| fastrand::Rng::with_seed(seed as u64)),
             ticks: 0,
@@ -107,6 +112,7 @@ impl Machine {
     pub fn add(&mut self, thing: Thing) -> Outcome<usize> {
         let handle = match &thing {
             Thing::Memory(words, _) | Thing::Pinned(words, _) => words.as_ptr() as usize,
+            Thing::Mapped(mapped) => mapped.range.start,
             _ => self.tick(),
         };
         self.things.insert(handle, (self.current()?, thing));
@@ -135,8 +141,15 @@ impl Machine {
         before.is_some_and(|(start, (owner, thing))| match thing {
             Thing::Memory(_, size) => device == Some(*owner) && address + len <= start + size,
             Thing::Pinned(_, size) => device.is_none() && address + len <= start + size,
+            Thing::Mapped(mapped) => device == Some(*owner) && address + len <= mapped.range.end,
             _ => false,
         })
+    }
+
+    /// Whether a kernel on `device` may use a range.
+    pub fn is_in_reach(&self, device: usize, address: usize, len: usize) -> bool {
+        let of_peer = |&(from, to): &_| from == device && self.is_inside(Some(to), address, len);
+        self.is_inside(Some(device), address, len) || self.peers.iter().any(of_peer)
     }
 
     pub fn range(&self, device: Option<usize>, address: usize, len: usize) -> Outcome<*mut u8> {

@@ -95,10 +95,10 @@ pub unsafe fn launch(
             // A buffer that takes no bytes has its alignment for an address.
             .filter(|&word| words[word + 1] > 0 && words[word] > 256)
         {
-            machine.range(
-                Some(device),
-                words[pointer] as usize,
-                words[pointer + 1] as usize,
+            let (address, len) = (words[pointer] as usize, words[pointer + 1] as usize);
+            require(
+                machine.is_in_reach(device, address, len),
+                "a kernel's buffer is out of its GPU's reach",
             )?;
         }
         let gate = machine.range(Some(device), geometry.panic_gate, 16)?;

@@ -1,4 +1,4 @@
-//! What libraries need to work on one GPU.
+//! What libraries need to work on one GPU, and kernels to work on two.
 
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ pub const CHECKS: Checks = &[
     ("reopened", reopened),
     ("borrowed", borrowed),
     ("facts", facts),
+    ("peer-views", peer_views),
 ];
 
 fn reopened(device: &Device, _: &Device) -> Result<()> {
@@ -26,6 +27,23 @@ fn reopened(device: &Device, _: &Device) -> Result<()> {
     drop(again);
     device.launch(100, increment(&mut values))?;
     same(values.to_vec()?, [3; 100])
+}
+
+/// Both devices write one buffer in turn, each in the place where it is.
+fn peer_views(device: &Device, other: &Device) -> Result<()> {
+    let mut values = other.upload(&[1; 3000])?;
+    other.launch(3000, increment(&mut values))?;
+    let mut theirs = match values.view_mut(1000..)?.for_peer(device) {
+        Ok(view) => view,
+        refused if is_gpu(device) || is_gpu(other) => {
+            return is_refused(refused, "copy it over with `Buffer::copy_to`");
+        }
+        Err(error) => return Err(error.into()),
+    };
+    device.launch(2000, increment(&mut theirs))?;
+    is_refused(other.launch(2000, increment(&mut theirs)), "another device")?;
+    other.launch(3000, increment(&mut values))?;
+    same(values.to_vec()?, [3; 1000].into_iter().chain([4; 2000]))
 }
 
 fn borrowed(device: &Device, _: &Device) -> Result<()> {
