@@ -1,63 +1,104 @@
+//! The lints, and then the tests.
+
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
-const KERNEL_CRATES: [&str; 14] = [
-    "fatbin-device",
-    "fatbin-primitives",
-    "cells-gpu",
-    "selftest",
-    "random-kernels",
-    "fatbin-bench",
-    "square",
-    "saxpy",
-    "peer-copy",
-    "mandelbrot",
-    "matmul",
-    "pipeline",
-    "smooth",
-    "two-libraries",
+struct Workspace {
+    folder: &'static str,
+    /// Those that are built for the GPUs too.
+    kernel_crates: &'static [&'static str],
+    /// Those whose documentation is public.
+    libraries: &'static [&'static str],
+}
+
+const MAIN: Workspace = Workspace {
+    folder: ".",
+    kernel_crates: &[
+        "fatbin-device",
+        "fatbin-primitives",
+        "cells-gpu",
+        "selftest",
+        "random-kernels",
+        "fatbin-bench",
+        "square",
+        "saxpy",
+        "peer-copy",
+        "mandelbrot",
+        "matmul",
+        "pipeline",
+        "smooth",
+        "two-libraries",
+    ],
+    libraries: &[
+        "fatbin",
+        "fatbin-device",
+        "fatbin-primitives",
+        "fatbin-python",
+        "cargo-fatbin",
+    ],
+};
+
+/// All that needs MPI to build.
+const MPI: Workspace = Workspace {
+    folder: "crates/fatbin-mpi",
+    kernel_crates: &["getmem", "halo", "ranks-bench", "ranks-test"],
+    libraries: &["fatbin-mpi"],
+};
+
+/// The run time's other operating system, and the features that no member turns on.
+const OTHER_BUILDS: [[&str; 2]; 3] = [
+    ["--package=cells", "--features=link-hip"],
+    ["--package=fatbin", "--target=x86_64-pc-windows-gnu"],
+    ["--package=fatbin-python", "--features=half"],
+];
+
+const GPUS: [(&str, &str); 2] = [
+    ("amdgcn-amd-amdhsa", "gfx900"),
+    ("nvptx64-nvidia-cuda", "sm_75"),
 ];
 
 pub fn run(shell: &Shell) -> Result<()> {
-    cmd!(shell, "cargo fmt --all --check").run()?;
-    cmd!(shell, "cargo check --locked --workspace --all-targets").run()?;
-    cmd!(
-        shell,
-        "cargo clippy --locked --workspace --all-targets -- -D warnings"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "cargo clippy --locked -p cells --features link-hip -- -D warnings"
-    )
-    .run()?;
-    // The run time's other operating system, and the features that no member turns on.
-    cmd!(
-        shell,
-        "cargo clippy --locked -p fatbin --target x86_64-pc-windows-gnu -- -D warnings"
-    )
-    .run()?;
-    cmd!(
-        shell,
-        "cargo clippy --locked -p fatbin-python --features half -- -D warnings"
-    )
-    .run()?;
-    for (triple, processor) in [
-        ("amdgcn-amd-amdhsa", "gfx900"),
-        ("nvptx64-nvidia-cuda", "sm_75"),
-    ] {
-        for (verb, rest) in [("check", &[][..]), ("clippy", &["--", "-D", "warnings"])] {
-            let packages = KERNEL_CRATES.map(|name| format!("--package={name}"));
-            cmd!(shell, "cargo {verb} --locked --lib {packages...} -Zbuild-std=core --target {triple} --target-dir target/gpu-check {rest...}")
-                .envs([("RUSTC_BOOTSTRAP", "1"), ("CARGO_ENCODED_RUSTFLAGS", &format!("-Ctarget-cpu={processor}"))])
-                .run()?;
-        }
+    MAIN.lint(shell)?;
+    for flags in OTHER_BUILDS {
+        cmd!(shell, "cargo clippy --locked {flags...} -- -D warnings").run()?;
     }
-    cmd!(
-        shell,
-        "cargo doc --locked --no-deps --lib -p fatbin -p fatbin-device -p fatbin-primitives -p fatbin-python -p cargo-fatbin"
-    )
-    .env("RUSTDOCFLAGS", "-D warnings")
-    .run()?;
+    MPI.lint(shell)?;
     Ok(cmd!(shell, "cargo test --workspace").run()?)
+}
+
+impl Workspace {
+    fn lint(&self, shell: &Shell) -> Result<()> {
+        // Both use one folder, so that what they have in common is built once.
+        let target = shell.current_dir().join("target");
+        let _target = shell.push_env("CARGO_TARGET_DIR", &target);
+        let _folder = shell.push_dir(self.folder);
+
+        cmd!(shell, "cargo fmt --all --check").run()?;
+        check_and_lint(shell, &["--workspace".into(), "--all-targets".into()])?;
+
+        let libraries = as_flags(self.libraries);
+        let doc = cmd!(shell, "cargo doc --locked --no-deps --lib {libraries...}");
+        doc.env("RUSTDOCFLAGS", "-D warnings").run()?;
+
+        let _target = shell.push_env("CARGO_TARGET_DIR", target.join("gpu-check"));
+        let _unstable = shell.push_env("RUSTC_BOOTSTRAP", "1");
+        for (triple, processor) in GPUS {
+            let rustflags = format!("-Ctarget-cpu={processor}");
+            let _rustflags = shell.push_env("CARGO_ENCODED_RUSTFLAGS", rustflags);
+            let mut flags = as_flags(self.kernel_crates);
+            flags.extend(["--lib", "-Zbuild-std=core", "--target", triple].map(String::from));
+            check_and_lint(shell, &flags)?;
+        }
+        Ok(())
+    }
+}
+
+fn check_and_lint(shell: &Shell, flags: &[String]) -> Result<()> {
+    cmd!(shell, "cargo check --locked {flags...}").run()?;
+    Ok(cmd!(shell, "cargo clippy --locked {flags...} -- -D warnings").run()?)
+}
+
+fn as_flags(packages: &[&str]) -> Vec<String> {
+    let as_flag = |name| format!("--package={name}");
+    packages.iter().map(as_flag).collect()
 }

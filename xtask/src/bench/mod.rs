@@ -26,6 +26,8 @@ pub enum Bench {
     Scale,
     /// Build what bench/run needs on an NVIDIA GPU
     Gpu,
+    /// Build what bench/ranks/run needs; needs MPI
+    Ranks,
     /// The suite against OpenCL C, on the best device of Intel's OpenCL
     Opencl,
 }
@@ -48,17 +50,31 @@ impl Bench {
                 Ok(cmd!(shell, "bench/dist/fatbin-bench opencl").run()?)
             }
             Self::Gpu => {
-                for config in ["targets.toml", "bench/targets.toml"] {
-                    xtask(shell)?
-                        .args(["dist", "--config", config])
-                        .ignore_stdout()
-                        .run()?;
-                }
+                build_each(shell, &[".", "bench"])?;
                 eprintln!("now run bench/run, on a machine with an NVIDIA GPU and nvcc");
+                Ok(())
+            }
+            Self::Ranks => {
+                let examples = ["examples/getmem", "examples/halo"];
+                build_each(shell, &examples)?;
+                build_each(shell, &[".", "tests/ranks", "bench/ranks"])?;
+                eprintln!("now run bench/ranks/run, on a machine with a GPU and mpirun");
                 Ok(())
             }
         }
     }
+}
+
+/// Runs `dist` on the project in each folder.
+fn build_each(shell: &Shell, folders: &[&str]) -> Result<()> {
+    for folder in folders {
+        let config = format!("--config={folder}/targets.toml");
+        xtask(shell)?
+            .args(["dist", &config])
+            .ignore_stdout()
+            .run()?;
+    }
+    Ok(())
 }
 
 /// A copy of the sources, to edit and to build from nothing.
