@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Block, Builder, Instruction, Opcode};
+use crate::llvm::{Block, Builder, Instruction, Opcode, Value};
 
 /// Moves `first` and all after it to a new block, to which their old one then jumps.
 pub fn split_before(first: Instruction) -> Block {
@@ -64,4 +64,12 @@ pub fn change_predecessor<'m>(block: Block<'m>, old: Block<'m>, new: Block<'m>) 
         }
         phi.replace_with(*changed);
     }
+}
+
+/// What `phi` gives to a thread that comes from `predecessor`.
+pub fn value_from<'m>(phi: Instruction<'m>, predecessor: Block<'m>) -> Value<'m> {
+    let mut incoming = phi.incoming().into_iter();
+    let entry = incoming.find(|&(block, _)| block == predecessor);
+    let (_, value) = entry.expect("a phi has a value for each predecessor");
+    value
 }

@@ -19,6 +19,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::backend::Dialect;
+use crate::editing::value_from;
 use crate::graphs::{self, Graph};
 use crate::llvm::{Block, Builder, Function, Instruction, Opcode, Value};
 use crate::symbols;
@@ -162,10 +163,4 @@ impl<'m> DoomedEdge<'m> {
             }
         }
     }
-}
-
-pub fn value_from<'m>(phi: Instruction<'m>, predecessor: Block<'m>) -> Value<'m> {
-    let mut incoming = phi.incoming().into_iter();
-    let entry = incoming.find(|&(block, _)| block == predecessor);
-    entry.expect("a phi has a value for each predecessor").1
 }

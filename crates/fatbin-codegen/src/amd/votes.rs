@@ -8,6 +8,7 @@
 //! the same for all lanes, and takes none.
 
 use crate::checks::{Check, blocks_that_can_go_on};
+use crate::editing::value_from;
 use crate::graphs;
 use crate::llvm::{Builder, Function, Module, Opcode};
 use crate::target::Target;
@@ -30,7 +31,7 @@ pub fn put_before_checks<'m>(module: &'m Module, function: Function<'m>, target:
         check.move_to(lane_by_lane, check.success());
         for phi in check.success().instructions() {
             if phi.opcode() == Opcode::Phi {
-                phi.add_incoming(lane_by_lane, super::exits::value_from(phi, block));
+                phi.add_incoming(lane_by_lane, value_from(phi, block));
             }
         }
 

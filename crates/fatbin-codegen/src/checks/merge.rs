@@ -10,7 +10,7 @@
 //! again one by one, so the same panic is reported. The accesses that came before it are then left
 //! out, which is allowed: what a kernel that panicked has written is incomplete anyway.
 
-use super::Check;
+use super::check::Check;
 use super::runs::{self, Guarded, Run};
 use crate::backend::Dialect;
 use crate::editing::split_before;

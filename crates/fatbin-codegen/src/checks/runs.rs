@@ -7,7 +7,8 @@ use std::collections::HashSet;
 
 use petgraph::Direction::Incoming;
 
-use super::{Check, blocks_that_can_go_on, two_ways_from};
+use super::check::Check;
+use super::ways::{blocks_that_can_go_on, two_ways_from};
 use crate::backend::Dialect;
 use crate::graphs::{self, Graph};
 use crate::llvm::{Block, Function, Instruction, Opcode, Value};

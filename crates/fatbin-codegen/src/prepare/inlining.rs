@@ -3,7 +3,6 @@
 //! What is done here is done once, not per target. It also decides which calls remain, and so whether
 //! a kernel can be built at all.
 
-use super::messages::in_loops;
 use crate::backend::Dialect;
 use crate::fault::Fault;
 use crate::graphs;
@@ -17,10 +16,12 @@ const INLINE_FORCED: &str = "globaldce,cgscc(inline<only-mandatory>,function(\
 const SIMPLIFY: &str = "thinlto-pre-link<O3>";
 
 /// Inlines the primitives and the way to a panic. That brings each message together in one function.
-pub fn first_round(module: &mut Module) -> Result<(), Fault> {
+///
+/// A function on that way is left alone if `stays_a_call` says so.
+pub fn first_round(module: &mut Module, stays_a_call: fn(Function) -> bool) -> Result<(), Fault> {
     mark_convergent(module);
     for function in module.defined_functions() {
-        if function.has_flag("noreturn") && !in_loops::is_check(function) {
+        if function.has_flag("noreturn") && !stays_a_call(function) {
             force(function);
         }
     }

@@ -30,7 +30,7 @@ pub fn run(module: &mut Module, kernels: &Kernels, backend: &dyn Backend) -> Res
     print_buffer::set_capacity(module);
 
     messages::intercept(module);
-    inlining::first_round(module)?;
+    inlining::first_round(module, messages::in_loops::is_check)?;
     messages::take_apart(module)?;
     messages::in_loops::shorten(module);
     shared_memory::lay_out(module)?;

@@ -2,7 +2,7 @@
 //!
 //! Each becomes a compare-and-swap loop on the 32 or 64 bits that hold the value.
 
-use super::resize;
+use super::text::resize;
 use crate::backend::Dialect;
 use crate::llvm::{Instruction, Operation, Ordering, Sign, Update};
 

@@ -1,6 +1,6 @@
 //! LLVM's [intrinsics for floats](https://llvm.org/docs/LangRef.html#floating-point-test-intrinsics) that OpenCL lacks.
 
-use super::{signed_limits, stem};
+use super::text::{signed_limits, stem};
 use crate::llvm::{Instruction, Kind, Type};
 
 pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {

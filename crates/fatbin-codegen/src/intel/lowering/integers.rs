@@ -1,6 +1,6 @@
 //! LLVM's [intrinsics for integers](https://llvm.org/docs/LangRef.html#bit-manipulation-intrinsics), at any width.
 
-use super::{resize, signed_limits, stem};
+use super::text::{resize, signed_limits, stem};
 use crate::llvm::{Instruction, IntegerOperation, Kind, Operation, Sign};
 
 pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Copies and fills. SPIR-V has no fill, and no copy between ranges that overlap.
 
-use super::{resize, stem};
+use super::text::{resize, stem};
 use crate::llvm::Instruction;
 
 pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {

@@ -8,6 +8,7 @@ mod atomics;
 mod floats;
 mod integers;
 mod memory;
+mod text;
 
 use std::collections::BTreeMap;
 
@@ -69,32 +70,4 @@ fn body_for(instruction: Instruction, dialect: &Dialect) -> Option<String> {
     integers::intrinsic(name, instruction)
         .or_else(|| floats::intrinsic(name, instruction))
         .or_else(|| memory::intrinsic(name, instruction))
-}
-
-/// `name` without the types that LLVM adds to it: `umax` for `umax.i32`.
-fn stem(name: &str) -> &str {
-    let is_type = |part: &str| part.contains(|letter: char| letter.is_ascii_digit());
-    let mut stem = name;
-    while let Some((start, _)) = stem.rsplit_once('.').filter(|(_, last)| is_type(last)) {
-        stem = start;
-    }
-    stem
-}
-
-/// The right side of an assignment that gives the unsigned `value` another width.
-fn resize(value: &str, from: u32, to: u32) -> String {
-    let cast = match from.cmp(&to) {
-        std::cmp::Ordering::Less => "zext",
-        std::cmp::Ordering::Equal => "bitcast",
-        std::cmp::Ordering::Greater => "trunc",
-    };
-    format!("{cast} i{from} {value} to i{to}")
-}
-
-/// Assigns the greatest signed number of `ty` to `%greatest`, and the least to `%least`.
-fn signed_limits(ty: &str) -> String {
-    format!(
-        "%greatest = lshr {ty} -1, 1
-         %least = xor {ty} %greatest, -1"
-    )
 }

@@ -3,9 +3,9 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, MemorySemantics, Op, Scope};
 
-use super::Translator;
 use super::encoder::Encoder;
 use super::scalar::{Part, Scalar, unknown};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::llvm::{Instruction, Operation, Ordering, Sign, Update};
 

@@ -4,8 +4,8 @@ use fatbin_format::code_object::spirv::Parameter;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Op, OpenclStd100Op, Scope};
 
-use super::Translator;
 use super::scalar::{Part, Scalar};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::intel::primitives;
 use crate::llvm::Instruction;

@@ -5,8 +5,9 @@ use std::collections::{HashMap, HashSet};
 use rspirv::dr::Operand;
 use rspirv::spirv::{Op, Word};
 
+use super::calls;
 use super::scalar::{Part, Scalar};
-use super::{Translator, calls};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::llvm::{Block, Instruction, Opcode};
 

@@ -3,10 +3,10 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{MemoryAccess, Op, OpenclStd100Op, StorageClass, Word};
 
-use super::Translator;
 use super::encoder::Encoder;
 use super::scalar::{Part, Scalar, unknown};
 use super::strides::varies_along_x;
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::llvm::{Instruction, Kind, Sign, Type, Value};
 

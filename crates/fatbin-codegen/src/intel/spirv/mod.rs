@@ -15,14 +15,13 @@ mod integers;
 mod memory;
 mod scalar;
 mod strides;
+mod translator;
 mod values;
 mod variables;
 mod wide;
 
-use std::collections::{BTreeMap, HashMap};
-
 use fatbin_format::Signature;
-use fatbin_format::code_object::spirv::{Parameter, SIGNATURE_LABEL, VERSION};
+use fatbin_format::code_object::spirv::{SIGNATURE_LABEL, VERSION};
 use rspirv::dr::{self, Instruction, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, Op, SourceLanguage, Word};
 
@@ -30,9 +29,9 @@ use super::statics::Layout;
 use crate::backend::Dialect;
 use crate::fault::Fault;
 use crate::graphs;
-use crate::llvm::{Block, Function, Module, Value};
+use crate::llvm::{Block, Function, Module};
 use encoder::{Encoder, without_result};
-use scalar::Part;
+use translator::Translator;
 
 /// Drivers give a module the features of this version of OpenCL C, which is the first with generic pointers.
 const OPENCL_C_2_0: u32 = 200_000;
@@ -45,30 +44,13 @@ pub struct Kernel<'m, 'a> {
     pub wave_size: Option<u32>,
 }
 
-struct Translator<'m, 'a> {
-    module: &'m Module<'m>,
-    layout: &'a Layout<'m>,
-    dialect: &'a Dialect,
-    encoder: Encoder,
-    values: HashMap<Value<'m>, Vec<Part>>,
-    /// The id and the type of each that is used.
-    parameters: BTreeMap<Parameter, (Word, Word)>,
-}
-
 pub fn translate<'m>(
     module: &'m Module,
     layout: &Layout<'m>,
     dialect: &Dialect,
     kernel: &Kernel<'m, '_>,
 ) -> Result<dr::Module, Fault> {
-    let mut translator = Translator {
-        module,
-        layout,
-        dialect,
-        encoder: Encoder::new(),
-        values: HashMap::new(),
-        parameters: BTreeMap::new(),
-    };
+    let mut translator = Translator::new(module, layout, dialect);
     let flow = graphs::control_flow(kernel.function);
     let blocks = graphs::in_dominance_order(&flow, kernel.function.blocks()[0]);
     translator.first_block(kernel, &blocks)?;

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 
 use rspirv::spirv::{BuiltIn, Op};
 
-use super::Translator;
 use super::scalar::{Part, Scalar};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::intel::primitives::LOCAL_ID;
 use crate::llvm::{IntegerOperation, Operation, Sign, Value};

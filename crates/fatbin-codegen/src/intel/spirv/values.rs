@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use rspirv::spirv::OpenclStd100Op;
 
-use super::Translator;
 use super::scalar::{Part, Scalar, unknown};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::intel::statics::becomes_zeros;
 use crate::llvm::{Comparison, FloatOperation, Instruction, Kind, Opcode, Operation, Type, Value};

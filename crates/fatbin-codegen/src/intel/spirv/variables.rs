@@ -5,9 +5,9 @@ use fatbin_format::{Signature, Word as LaunchWord};
 use rspirv::dr::Operand;
 use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass, Word};
 
-use super::Translator;
 use super::encoder::without_result;
 use super::scalar::{Part, Scalar};
+use super::translator::Translator;
 use crate::fault::Fault;
 use crate::llvm::{Function, Global, Instruction, Opcode};
 use crate::symbols::space;
