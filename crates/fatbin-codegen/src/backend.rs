@@ -19,8 +19,8 @@ pub struct Dialect {
     pub barrier: &'static str,
     /// The function that says whether an address is in the thread's stack.
     pub is_on_stack: &'static str,
-    /// LLVM text that defines the primitives that `fatbin-device` declares.
-    pub primitives: &'static [&'static str],
+    /// Gives the modules of LLVM text that define the primitives, alike for all its targets.
+    pub primitives: fn() -> Vec<String>,
     pub ending: Ending,
 }
 

@@ -6,12 +6,6 @@
 
 use crate::llvm::{Module, Opcode};
 
-/// This back end keeps an update's scope, and needs no note of it.
-pub const SYSTEM_NOTE: &str = "
-define linkonce_odr void @fatbin_target_note_system_update() alwaysinline {
-  ret void
-}";
-
 pub fn allow_native_instructions(module: &Module) {
     for instruction in module.instructions() {
         // The system's scope, which has no name, is for memory that may well be elsewhere.

@@ -26,7 +26,7 @@ pub const DIALECT: Dialect = Dialect {
     device_scope: "agent",
     barrier: "llvm.amdgcn.s.barrier",
     is_on_stack: "llvm.amdgcn.is.private",
-    primitives: primitives::FOR_ALL_TARGETS,
+    primitives: primitives::for_all_targets,
     ending: Ending::Instruction("s_endpgm"),
 };
 

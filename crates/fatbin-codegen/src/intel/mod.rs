@@ -30,7 +30,7 @@ use crate::tools::Tools;
 const DIALECT: Dialect = Dialect {
     barrier: primitives::BARRIER,
     is_on_stack: "fatbin_target_is_on_stack",
-    primitives: primitives::FOR_ALL_TARGETS,
+    primitives: primitives::for_all_targets,
     ending: Ending::Return {
         find_report: primitives::REPORT_ADDRESS,
     },

@@ -5,6 +5,7 @@
 //! <https://docs.nvidia.com/cuda/parallel-thread-execution/#release-acquire-patterns>.
 
 use crate::llvm::{Builder, Instruction, Module, Opcode, Ordering};
+use crate::primitives;
 use crate::target::Target;
 
 /// The first processor with `ld.acquire` and `st.release`.
@@ -45,17 +46,11 @@ fn order_by_fences(atomic: Instruction) {
 
 /// Defines the primitive that leaves the note.
 pub fn system_note(target: &Target) -> String {
-    let body = if target.id().sm() >= Some(FIRST_WITH_SCOPES) {
-        format!("call void asm sideeffect \"{SYSTEM_NOTE}\", \"\"()")
-    } else {
-        String::new()
-    };
-    format!(
-        "define linkonce_odr void @fatbin_target_note_system_update() alwaysinline {{
-           {body}
-           ret void
-         }}\n"
-    )
+    if target.id().sm() < Some(FIRST_WITH_SCOPES) {
+        return primitives::system_note("");
+    }
+    let comment = format!("call void asm sideeffect \"{SYSTEM_NOTE}\", \"\"()");
+    primitives::system_note(&comment)
 }
 
 /// An `atom` that names no scope has the device's, which is too narrow only for the system. The text

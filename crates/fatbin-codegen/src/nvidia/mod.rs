@@ -26,7 +26,7 @@ const DIALECT: Dialect = Dialect {
     device_scope: "device",
     barrier: "llvm.nvvm.barrier.cta.sync.all",
     is_on_stack: "llvm.nvvm.isspacep.local",
-    primitives: primitives::FOR_ALL_TARGETS,
+    primitives: primitives::for_all_targets,
     ending: Ending::Instruction("exit;"),
 };
 

@@ -1,16 +1,26 @@
 //! What `fatbin-device` declares, for AMD, as LLVM text. There is a file for each subject.
 
+mod maths;
 mod numbers;
 mod wave_shuffle;
 
+use crate::primitives;
 use crate::target::Target;
 
-pub const FOR_ALL_TARGETS: &[&str] = &[
-    include_str!("maths.ll"),
-    include_str!("threads.ll"),
-    include_str!("waves.ll"),
-];
+pub fn for_all_targets() -> Vec<String> {
+    vec![
+        maths::definitions(),
+        include_str!("threads.ll").into(),
+        primitives::POSITION.into(),
+        include_str!("waves.ll").into(),
+    ]
+}
 
 pub fn for_target(target: &Target) -> String {
-    numbers::definitions(target) + super::atomics::SYSTEM_NOTE + &wave_shuffle::definition(target)
+    let parts = [
+        numbers::definitions(target),
+        primitives::system_note(""),
+        wave_shuffle::definition(target),
+    ];
+    parts.concat()
 }

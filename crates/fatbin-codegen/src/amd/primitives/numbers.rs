@@ -3,7 +3,7 @@
 use fatbin_format::TargetId;
 use fatbin_format::processor::AMD;
 
-use crate::numbers::{self, Bytes};
+use crate::primitives::{self, Bytes};
 use crate::target::Target;
 
 /// The last argument of each asks for a sum that wraps.
@@ -22,9 +22,9 @@ pub fn definitions(target: &Target) -> String {
         _ => None,
     };
     let parts = [
-        numbers::processor(gfx),
-        numbers::dot_product(Bytes::Signed, signed),
-        numbers::dot_product(Bytes::Unsigned, signed.and(Some(UNSIGNED_DOT))),
+        primitives::processor(gfx),
+        primitives::dot_product(Bytes::Signed, signed),
+        primitives::dot_product(Bytes::Unsigned, signed.and(Some(UNSIGNED_DOT))),
     ];
     parts.concat()
 }

@@ -33,9 +33,4 @@ define linkonce_odr i1 @fatbin_target_is_on_stack(ptr %address) alwaysinline {
   ret i1 false
 }
 
-; An atomic keeps its scope.
-define linkonce_odr void @fatbin_target_note_system_update() alwaysinline {
-  ret void
-}
-
 declare noundef range(i32 0, 1024) i32 @fatbin_target_local_id(i32) memory(none) nounwind willreturn speculatable

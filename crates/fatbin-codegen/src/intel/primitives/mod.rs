@@ -3,14 +3,10 @@
 //! LLVM has no intrinsics for SPIR-V's own instructions. The functions named here stand in for them: they are only
 //! ever declared, and `spirv/calls.rs` translates each call.
 
-use crate::numbers;
-use crate::target::Target;
+mod maths;
 
-pub const FOR_ALL_TARGETS: &[&str] = &[
-    include_str!("maths.ll"),
-    include_str!("threads.ll"),
-    include_str!("waves.ll"),
-];
+use crate::primitives;
+use crate::target::Target;
 
 /// `i32 (i32 axis)`: OpenCL's local id, and its group id.
 pub const LOCAL_ID: &str = "fatbin_target_local_id";
@@ -34,6 +30,14 @@ pub const WAVE_SIZE: &str = "fatbin_target_wave_size";
 pub const THREAD_ID: &str = "fatbin_target_thread_id";
 pub const THREAD_ID_IN_ROW: &str = "fatbin_target_thread_id_in_row";
 
+pub fn for_all_targets() -> Vec<String> {
+    vec![
+        maths::definitions(),
+        include_str!("threads.ll").into(),
+        include_str!("waves.ll").into(),
+    ]
+}
+
 pub fn for_target(target: &Target) -> String {
     let wave_size = format!(
         "define linkonce_odr i32 @{WAVE_SIZE}() alwaysinline {{
@@ -43,9 +47,10 @@ pub fn for_target(target: &Target) -> String {
     );
     let parts = [
         include_str!("deferred.ll"),
+        &primitives::system_note(""),
         &wave_size,
         // No processor has this number, so `arch::gfx` gives `None`.
-        &numbers::processor(0),
+        &primitives::processor(0),
         &dot_product("i8", "sext"),
         &dot_product("u8", "zext"),
     ];

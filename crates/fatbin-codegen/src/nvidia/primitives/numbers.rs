@@ -1,6 +1,6 @@
 //! The processor's number, and its dot products.
 
-use crate::numbers::{self, Bytes};
+use crate::primitives::{self, Bytes};
 use crate::target::Target;
 
 const FIRST_WITH_DOT_PRODUCTS: u32 = 61;
@@ -12,9 +12,9 @@ pub fn definitions(target: &Target) -> String {
     let sm = target.id().sm().unwrap_or_default();
     let has_dots = sm >= FIRST_WITH_DOT_PRODUCTS;
     let parts = [
-        numbers::processor(sm),
-        numbers::dot_product(Bytes::Signed, has_dots.then_some(SIGNED_DOT)),
-        numbers::dot_product(Bytes::Unsigned, has_dots.then_some(UNSIGNED_DOT)),
+        primitives::processor(sm),
+        primitives::dot_product(Bytes::Signed, has_dots.then_some(SIGNED_DOT)),
+        primitives::dot_product(Bytes::Unsigned, has_dots.then_some(UNSIGNED_DOT)),
     ];
     parts.concat()
 }

@@ -9,12 +9,6 @@ define i32 @fatbin_thread_id(i32 %axis, i32 %width, i32 %height, i32 %depth) alw
   ret i32 %id
 }
 
-define i32 @fatbin_position(i32 %block, i32 %size, i32 %in.block) alwaysinline {
-  %first = mul i32 %block, %size
-  %position = add i32 %first, %in.block
-  ret i32 %position
-}
-
 define i32 @fatbin_block_id(i32 %axis) alwaysinline {
   %x = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.x()
   %y = call i32 @llvm.nvvm.read.ptx.sreg.ctaid.y()

@@ -1,4 +1,41 @@
-//! The frames of the primitives about numbers that each vendor fills in for each target.
+//! The frames that vendors fill in to define their primitives, in
+//! [LLVM's text](https://llvm.org/docs/LangRef.html).
+
+/// A thread's position along an axis, for a back end that needs no promise about the sum.
+pub const POSITION: &str = "
+define i32 @fatbin_position(i32 %block, i32 %size, i32 %in.block) alwaysinline {
+  %first = mul i32 %block, %size
+  %position = add i32 %first, %in.block
+  ret i32 %position
+}";
+
+/// Defines primitives that only hand their one argument, of type `ty`, to another function.
+///
+/// Each of `pairs` is a primitive and that function.
+pub fn forwarding(ty: &str, pairs: &[(&str, &str)]) -> String {
+    let mut text = String::new();
+    for (primitive, callee) in pairs {
+        text += &format!(
+            "define {ty} @{primitive}({ty} %x) alwaysinline {{
+               %result = call {ty} @{callee}({ty} %x)
+               ret {ty} %result
+             }}\n"
+        );
+    }
+    text
+}
+
+/// Defines what comes before each atomic update at system scope.
+///
+/// `body` is empty for a back end that keeps an update's scope by itself.
+pub fn system_note(body: &str) -> String {
+    format!(
+        "define linkonce_odr void @fatbin_target_note_system_update() alwaysinline {{
+           {body}
+           ret void
+         }}\n"
+    )
+}
 
 /// Whether a dot product's bytes have a sign.
 #[derive(Clone, Copy)]

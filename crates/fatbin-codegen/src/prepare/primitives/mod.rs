@@ -23,15 +23,15 @@ const OPERATIONS: [&str; 3] = ["fadd", "fmin", "fmax"];
 const ORDERINGS: [&str; 5] = ["monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
 pub fn link(module: &mut Module, dialect: &Dialect) -> Result<(), Fault> {
-    for text in dialect.primitives {
-        module.link_text(text)?;
+    for text in (dialect.primitives)() {
+        module.link_text(&text)?;
     }
     module.link_text(ALONG)?;
     module.link_text(include_str!("memory.ll"))?;
     module.link_text(&float_update("f32", "float"))?;
     module.link_text(&float_update("f64", "double"))?;
     module.link_text(&fence(dialect))?;
-    module.link_text(include_str!("primitives/deferred.ll"))?;
+    module.link_text(include_str!("deferred.ll"))?;
     halves::link(module)?;
     instructions::define(module)
 }
