@@ -1,5 +1,6 @@
 //! What the stage needs to know of a vendor.
 
+use std::ffi::CStr;
 use std::path::Path;
 
 use crate::fault::{Error, Fault};
@@ -45,6 +46,12 @@ pub trait Backend: Sync {
         line_tables: bool,
         accepts: &dyn Fn(&str) -> bool,
     ) -> Vec<String>;
+
+    /// Options for its back end, as on the command line of `llc`. They hold for a whole worker, so
+    /// they must mean nothing to another vendor's code.
+    fn llvm_options(&self) -> &'static [&'static CStr] {
+        &[]
+    }
 
     fn dialect(&self) -> &'static Dialect;
 

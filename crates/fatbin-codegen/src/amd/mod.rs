@@ -8,6 +8,7 @@ mod rounding;
 mod stack;
 mod votes;
 
+use std::ffi::CStr;
 use std::path::Path;
 
 use fatbin_format::Vendor;
@@ -45,6 +46,15 @@ impl Backend for Amd {
             flags.push("-Cdebuginfo=line-tables-only".into());
         }
         flags
+    }
+
+    fn llvm_options(&self) -> &'static [&'static CStr] {
+        &[
+            // Local arrays must not take shared memory, of which a kernel's author has counted every byte.
+            c"--disable-promote-alloca-to-lds",
+            // This pass, for gfx9 and gfx10, folds `sign_extend(byte) & 0xff` into an operand that it then sign-extends.
+            c"--amdgpu-sdwa-peephole=false",
+        ]
     }
 
     fn dialect(&self) -> &'static Dialect {

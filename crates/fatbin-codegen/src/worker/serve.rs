@@ -5,7 +5,10 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::{fs, process};
 
+use fatbin_format::Vendor;
+
 use super::job::{Answer, Job};
+use crate::fault::Fault;
 use crate::llvm::{self, Context};
 use crate::target::Kernels;
 use crate::{backends, prepare};
@@ -16,15 +19,12 @@ pub const LLVM_VARIABLE: &str = "FATBIN_WORKER_LLVM";
 /// The first whose C API and intrinsics the stage is written for.
 const OLDEST_LLVM: u32 = 21;
 
-const LLVM_OPTIONS: [&CStr; 4] = [
+/// Those for all vendors. Each may add its own.
+const LLVM_OPTIONS: [&CStr; 2] = [
     // How far a loop over a local array may grow: the limit that AMD's back end has for those.
     c"--pragma-unroll-threshold=2700",
     // How far any other may grow: AMD's limit for a loop over shared memory. NVPTX has that of a CPU.
     c"--unroll-threshold-aggressive=1000",
-    // Local arrays must not take shared memory, of which a kernel's author has counted every byte.
-    c"--disable-promote-alloca-to-lds",
-    // This pass, for gfx9 and gfx10, folds `sign_extend(byte) & 0xff` into an operand that it then sign-extends.
-    c"--amdgpu-sdwa-peephole=false",
 ];
 
 ctor::declarative::ctor! {
@@ -47,10 +47,17 @@ fn serve(library: &Path) -> io::Result<()> {
         let cause = format!("it is LLVM {version}, and fatbin needs {OLDEST_LLVM} or later");
         return Err(io::Error::other(cause));
     }
-    llvm::set_options(&LLVM_OPTIONS);
-    send(Ok(Ok(Kernels::new())))?;
+    let mut options = LLVM_OPTIONS.to_vec();
+    for vendor in Vendor::ALL {
+        options.extend(backends::of(vendor).llvm_options());
+    }
+    llvm::set_options(&options);
+
+    let ready: Answer = Ok(Kernels::new());
+    send(Ok(ready))?;
     for line in io::stdin().lines() {
-        send(run(serde_json::from_str(&line?)?))?;
+        let job = serde_json::from_str(&line?)?;
+        send(run(job))?;
     }
     Ok(())
 }
@@ -109,7 +116,7 @@ fn read_all(files: &[PathBuf]) -> io::Result<Vec<Vec<u8>>> {
 
 fn write_output(
     file: &Path,
-    make: impl FnOnce() -> Result<(Vec<u8>, Kernels), crate::fault::Fault>,
+    make: impl FnOnce() -> Result<(Vec<u8>, Kernels), Fault>,
 ) -> io::Result<Answer> {
     match make() {
         Ok((bytes, kernels)) => fs::write(file, bytes).map(|()| Ok(kernels)),
