@@ -2,20 +2,22 @@
 
 use super::api::*;
 use super::ir::Instruction;
+use super::opcodes::{FADD, FMUL, FSUB};
 
-/// `LLVMFAdd`, `LLVMFSub` and `LLVMFMul`.
-const FUSABLE_OPCODES: [Enum; 3] = [9, 11, 13];
 const ALLOW_CONTRACT: Enum = 1 << 5;
 
 impl Instruction<'_> {
     /// A subtraction counts.
     pub fn is_float_multiply_or_add(self) -> bool {
-        FUSABLE_OPCODES.contains(&unsafe { LLVMGetInstructionOpcode(self.raw()) })
+        matches!(self.opcode_number(), Some(FADD | FSUB | FMUL))
     }
 
     pub fn may_fuse(self) -> bool {
-        self.is_float_multiply_or_add()
-            && unsafe { LLVMGetFastMathFlags(self.raw()) } & ALLOW_CONTRACT != 0
+        if !self.is_float_multiply_or_add() {
+            return false;
+        }
+        let flags = unsafe { LLVMGetFastMathFlags(self.raw()) };
+        flags & ALLOW_CONTRACT != 0
     }
 
     /// A multiply and an add are fused only if both allow it.

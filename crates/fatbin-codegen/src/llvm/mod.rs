@@ -25,6 +25,7 @@ mod ir;
 mod machine;
 mod metadata;
 mod module;
+mod opcodes;
 mod operation;
 mod symbol;
 mod types;

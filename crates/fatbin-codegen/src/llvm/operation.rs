@@ -4,6 +4,7 @@
 
 use super::api::*;
 use super::ir::{Type, Value};
+use super::opcodes::*;
 
 /// How an integer's top bit is read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,59 +113,66 @@ impl<'m> Value<'m> {
         use {FloatOperation as Float, IntegerOperation as Integer, Sign::*};
 
         Some(match self.opcode_number()? {
-            8 => Operation::Integer(Integer::Add),
-            10 => Operation::Integer(Integer::Subtract),
-            12 => Operation::Integer(Integer::Multiply),
-            14 => Operation::Integer(Integer::Divide(Unsigned)),
-            15 => Operation::Integer(Integer::Divide(Signed)),
-            17 => Operation::Integer(Integer::Remainder(Unsigned)),
-            18 => Operation::Integer(Integer::Remainder(Signed)),
-            20 => Operation::Integer(Integer::ShiftLeft),
-            21 => Operation::Integer(Integer::ShiftRight(Unsigned)),
-            22 => Operation::Integer(Integer::ShiftRight(Signed)),
-            23 => Operation::Integer(Integer::And),
-            24 if self.is_disjoint_or() => Operation::Integer(Integer::Add),
-            24 => Operation::Integer(Integer::Or),
-            25 => Operation::Integer(Integer::Xor),
-            66 => Operation::Float(Float::Negate),
-            9 => Operation::Float(Float::Add),
-            11 => Operation::Float(Float::Subtract),
-            13 => Operation::Float(Float::Multiply),
-            16 => Operation::Float(Float::Divide),
-            42 => Operation::Compare(integer_comparison(unsafe { LLVMGetICmpPredicate(self.0) })?),
-            43 => Operation::Compare(float_comparison(unsafe { LLVMGetFCmpPredicate(self.0) })?),
-            // `trunc`, `zext`, `ptrtoint`, `inttoptr`, `bitcast` and `ptrtoaddr`.
-            30 | 31 | 39 | 40 | 41 | 69 => Operation::Reinterpret,
-            32 => Operation::SignExtend,
-            33 => Operation::FloatToInteger(Unsigned),
-            34 => Operation::FloatToInteger(Signed),
-            35 => Operation::IntegerToFloat(Unsigned),
-            36 => Operation::IntegerToFloat(Signed),
-            37 | 38 => Operation::FloatToFloat,
-            60 => Operation::AddressSpaceCast,
-            29 => Operation::ElementAddress {
+            ADD => Operation::Integer(Integer::Add),
+            SUB => Operation::Integer(Integer::Subtract),
+            MUL => Operation::Integer(Integer::Multiply),
+            UDIV => Operation::Integer(Integer::Divide(Unsigned)),
+            SDIV => Operation::Integer(Integer::Divide(Signed)),
+            UREM => Operation::Integer(Integer::Remainder(Unsigned)),
+            SREM => Operation::Integer(Integer::Remainder(Signed)),
+            SHL => Operation::Integer(Integer::ShiftLeft),
+            LSHR => Operation::Integer(Integer::ShiftRight(Unsigned)),
+            ASHR => Operation::Integer(Integer::ShiftRight(Signed)),
+            AND => Operation::Integer(Integer::And),
+            OR if self.is_disjoint_or() => Operation::Integer(Integer::Add),
+            OR => Operation::Integer(Integer::Or),
+            XOR => Operation::Integer(Integer::Xor),
+            FNEG => Operation::Float(Float::Negate),
+            FADD => Operation::Float(Float::Add),
+            FSUB => Operation::Float(Float::Subtract),
+            FMUL => Operation::Float(Float::Multiply),
+            FDIV => Operation::Float(Float::Divide),
+            ICMP => {
+                let predicate = unsafe { LLVMGetICmpPredicate(self.0) };
+                Operation::Compare(integer_comparison(predicate)?)
+            }
+            FCMP => {
+                let predicate = unsafe { LLVMGetFCmpPredicate(self.0) };
+                Operation::Compare(float_comparison(predicate)?)
+            }
+            TRUNC | ZEXT | PTRTOINT | INTTOPTR | BITCAST | PTRTOADDR => Operation::Reinterpret,
+            SEXT => Operation::SignExtend,
+            FPTOUI => Operation::FloatToInteger(Unsigned),
+            FPTOSI => Operation::FloatToInteger(Signed),
+            UITOFP => Operation::IntegerToFloat(Unsigned),
+            SITOFP => Operation::IntegerToFloat(Signed),
+            FPTRUNC | FPEXT => Operation::FloatToFloat,
+            ADDRSPACECAST => Operation::AddressSpaceCast,
+            GETELEMENTPTR => Operation::ElementAddress {
                 element: Type::new(unsafe { LLVMGetGEPSourceElementType(self.0) }),
                 is_in_bounds: unsafe { LLVMIsInBounds(self.0) } != 0,
             },
-            50 => Operation::ExtractElement,
-            51 => Operation::InsertElement,
-            53 => Operation::ExtractField(self.indices()),
-            54 => Operation::InsertField(self.indices()),
-            46 => Operation::Select,
-            68 => Operation::Freeze,
-            27 => Operation::Load,
-            28 => Operation::Store,
-            55 => Operation::Fence,
-            56 => Operation::CompareExchange,
-            57 => Operation::Update(update(unsafe { LLVMGetAtomicRMWBinOp(self.0) })?),
-            45 => Operation::Call,
+            EXTRACTELEMENT => Operation::ExtractElement,
+            INSERTELEMENT => Operation::InsertElement,
+            EXTRACTVALUE => Operation::ExtractField(self.indices()),
+            INSERTVALUE => Operation::InsertField(self.indices()),
+            SELECT => Operation::Select,
+            FREEZE => Operation::Freeze,
+            LOAD => Operation::Load,
+            STORE => Operation::Store,
+            FENCE => Operation::Fence,
+            CMPXCHG => Operation::CompareExchange,
+            ATOMICRMW => {
+                let number = unsafe { LLVMGetAtomicRMWBinOp(self.0) };
+                Operation::Update(update(number)?)
+            }
+            CALL => Operation::Call,
             _ => return None,
         })
     }
 
     /// Whether it is an `or` of operands that share no bit. That counts as an addition.
     fn is_disjoint_or(self) -> bool {
-        const OR: Enum = 24;
         self.as_instruction().is_some()
             && self.opcode_number() == Some(OR)
             && unsafe { LLVMGetIsDisjoint(self.0) } != 0
@@ -193,6 +201,7 @@ impl<'m> Value<'m> {
     }
 }
 
+/// From `LLVMIntPredicate`.
 fn integer_comparison(predicate: Enum) -> Option<Comparison> {
     use Relation::*;
 
@@ -206,7 +215,7 @@ fn integer_comparison(predicate: Enum) -> Option<Comparison> {
     })
 }
 
-/// The optimiser has folded the two predicates that are constants.
+/// From `LLVMRealPredicate`. The optimiser has folded the two predicates that are constants.
 fn float_comparison(predicate: Enum) -> Option<Comparison> {
     use Relation::*;
 
@@ -221,6 +230,7 @@ fn float_comparison(predicate: Enum) -> Option<Comparison> {
     Some(Comparison::Floats { relation, if_nan })
 }
 
+/// From `LLVMAtomicRMWBinOp`.
 fn update(number: Enum) -> Option<Update> {
     use Sign::*;
     use Update::*;

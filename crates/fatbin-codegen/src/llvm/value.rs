@@ -2,6 +2,7 @@
 
 use super::api::*;
 use super::ir::{Function, Global, Instruction, Type, Value};
+use super::opcodes::*;
 
 /// The operations that the stage tells apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,26 +35,27 @@ impl Opcode {
     /// From `LLVMOpcode`.
     pub(super) fn new(number: Enum) -> Self {
         match number {
-            1 => Self::Return,
-            7 => Self::Unreachable,
-            19 => Self::FloatRemainder,
-            26 => Self::Alloca,
-            27 => Self::Load,
-            28 => Self::Store,
-            29 => Self::ElementAddress,
-            33 => Self::FloatToUnsigned,
-            34 => Self::FloatToSigned,
-            35 => Self::UnsignedToFloat,
-            36 => Self::SignedToFloat,
-            40 => Self::IntegerToPointer,
-            44 => Self::Phi,
-            45 => Self::Call,
-            46 => Self::Select,
-            55 => Self::Fence,
-            56 => Self::CompareExchange,
-            57 => Self::AtomicUpdate,
-            60 => Self::AddressSpaceCast,
-            8 | 10 | 12 | 20..=25 | 30..=32 | 39 | 42 | 68 => Self::IntegerArithmetic,
+            RET => Self::Return,
+            UNREACHABLE => Self::Unreachable,
+            FREM => Self::FloatRemainder,
+            ALLOCA => Self::Alloca,
+            LOAD => Self::Load,
+            STORE => Self::Store,
+            GETELEMENTPTR => Self::ElementAddress,
+            FPTOUI => Self::FloatToUnsigned,
+            FPTOSI => Self::FloatToSigned,
+            UITOFP => Self::UnsignedToFloat,
+            SITOFP => Self::SignedToFloat,
+            INTTOPTR => Self::IntegerToPointer,
+            PHI => Self::Phi,
+            CALL => Self::Call,
+            SELECT => Self::Select,
+            FENCE => Self::Fence,
+            CMPXCHG => Self::CompareExchange,
+            ATOMICRMW => Self::AtomicUpdate,
+            ADDRSPACECAST => Self::AddressSpaceCast,
+            ADD | SUB | MUL | SHL | LSHR | ASHR | AND | OR | XOR | TRUNC | ZEXT | SEXT
+            | PTRTOINT | ICMP | FREEZE => Self::IntegerArithmetic,
             _ => Self::Other,
         }
     }

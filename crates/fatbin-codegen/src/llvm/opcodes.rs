@@ -1,0 +1,57 @@
+//! The numbers of `LLVMOpcode` in `llvm-c/Core.h`, under the names that
+//! [LLVM's text](https://llvm.org/docs/LangRef.html#instruction-reference) has for them.
+
+use super::api::Enum;
+
+pub const RET: Enum = 1;
+pub const UNREACHABLE: Enum = 7;
+pub const ADD: Enum = 8;
+pub const FADD: Enum = 9;
+pub const SUB: Enum = 10;
+pub const FSUB: Enum = 11;
+pub const MUL: Enum = 12;
+pub const FMUL: Enum = 13;
+pub const UDIV: Enum = 14;
+pub const SDIV: Enum = 15;
+pub const FDIV: Enum = 16;
+pub const UREM: Enum = 17;
+pub const SREM: Enum = 18;
+pub const FREM: Enum = 19;
+pub const SHL: Enum = 20;
+pub const LSHR: Enum = 21;
+pub const ASHR: Enum = 22;
+pub const AND: Enum = 23;
+pub const OR: Enum = 24;
+pub const XOR: Enum = 25;
+pub const ALLOCA: Enum = 26;
+pub const LOAD: Enum = 27;
+pub const STORE: Enum = 28;
+pub const GETELEMENTPTR: Enum = 29;
+pub const TRUNC: Enum = 30;
+pub const ZEXT: Enum = 31;
+pub const SEXT: Enum = 32;
+pub const FPTOUI: Enum = 33;
+pub const FPTOSI: Enum = 34;
+pub const UITOFP: Enum = 35;
+pub const SITOFP: Enum = 36;
+pub const FPTRUNC: Enum = 37;
+pub const FPEXT: Enum = 38;
+pub const PTRTOINT: Enum = 39;
+pub const INTTOPTR: Enum = 40;
+pub const BITCAST: Enum = 41;
+pub const ICMP: Enum = 42;
+pub const FCMP: Enum = 43;
+pub const PHI: Enum = 44;
+pub const CALL: Enum = 45;
+pub const SELECT: Enum = 46;
+pub const EXTRACTELEMENT: Enum = 50;
+pub const INSERTELEMENT: Enum = 51;
+pub const EXTRACTVALUE: Enum = 53;
+pub const INSERTVALUE: Enum = 54;
+pub const FENCE: Enum = 55;
+pub const CMPXCHG: Enum = 56;
+pub const ATOMICRMW: Enum = 57;
+pub const ADDRSPACECAST: Enum = 60;
+pub const FNEG: Enum = 66;
+pub const FREEZE: Enum = 68;
+pub const PTRTOADDR: Enum = 69;
