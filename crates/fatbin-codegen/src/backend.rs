@@ -31,7 +31,7 @@ pub enum Ending {
     Instruction(&'static str),
     /// By a return, which the vendor has put after each report.
     Return {
-        /// The function that gives the report's address, in place of the gate's link.
+        /// The function that gives the report's address, which is then not read from memory: see `emit::record`.
         find_report: &'static str,
     },
 }

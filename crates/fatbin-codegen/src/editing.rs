@@ -54,13 +54,14 @@ pub fn redirect<'m>(block: Block<'m>, replacements: &HashMap<Block<'m>, Block<'m
     }
 }
 
-/// In the phis of `block`. The API can only add to a phi, so this makes new ones.
+/// Puts `new` for `old` in the phis of `block`. The API can only add to a phi, so this makes new ones.
 pub fn change_predecessor<'m>(block: Block<'m>, old: Block<'m>, new: Block<'m>) {
     let instructions = block.instructions().into_iter();
     for phi in instructions.filter(|one| one.opcode() == Opcode::Phi) {
         let changed = Builder::before(phi).phi(phi.ty());
         for (from, value) in phi.incoming() {
-            changed.add_incoming(if from == old { new } else { from }, value);
+            let from = if from == old { new } else { from };
+            changed.add_incoming(from, value);
         }
         phi.replace_with(*changed);
     }

@@ -22,7 +22,8 @@ pub fn hand_down<'m>(
     let mut replacements = Vec::new();
     for old in callees {
         let new = old.with_one_more_parameter(ty);
-        values.extend(new.parameters().pop().map(|value| (new, value)));
+        let parameter = new.parameters().pop().expect("one has just been added");
+        values.insert(new, parameter);
         replacements.push((old, new));
     }
     for (old, new) in replacements {

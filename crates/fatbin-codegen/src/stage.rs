@@ -99,9 +99,11 @@ impl Stage {
     ) -> Result<String, Error> {
         let backend = backends::of(target.id().vendor());
         let object = self.emit(target, prepared)?;
-        let bytes = match backend.is_text() {
-            true => object.bytes,
-            false => std::fs::read(self.run_back_end(target, prepared, true)?)?,
+        let bytes = if backend.is_text() {
+            object.bytes
+        } else {
+            let file = self.run_back_end(target, prepared, true)?;
+            std::fs::read(file)?
         };
         let whole = String::from_utf8_lossy(&bytes);
         if kernels.is_empty() {
@@ -197,19 +199,27 @@ fn blame(error: Error, all: &Kernels, attempt: impl Fn(&Kernels) -> Result<(), E
         return without_kernels;
     }
     let mut suspects = all.clone();
-    while suspects.len() > 1 {
-        let middle = suspects.keys().nth(suspects.len() / 2).cloned();
-        let mut first_half = suspects.clone();
-        let second_half = first_half.split_off(&middle.unwrap_or_default());
-        let mut halves = [first_half, second_half].into_iter();
-        match halves.find_map(|half| attempt(&half).err().map(|error| (half, error))) {
-            Some((half, Error::Refused { fault: its_own, .. })) => {
-                (suspects, fault) = (half, its_own)
+    'halving: while suspects.len() > 1 {
+        for half in halves(&suspects) {
+            match attempt(&half) {
+                Ok(()) => {}
+                Err(Error::Refused { fault: its_own, .. }) => {
+                    suspects = half;
+                    fault = its_own;
+                    continue 'halving;
+                }
+                Err(other_error) => return other_error,
             }
-            Some((_, other_error)) => return other_error,
-            None => break,
         }
+        // The fault takes kernels of both halves.
+        break;
     }
     let kernels = suspects.into_keys().collect();
     Error::Refused { kernels, fault }
+}
+
+fn halves(kernels: &Kernels) -> [Kernels; 2] {
+    let mut rest = kernels.clone().into_iter();
+    let first = rest.by_ref().take(kernels.len() / 2).collect();
+    [first, rest.collect()]
 }

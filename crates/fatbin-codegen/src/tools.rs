@@ -20,19 +20,16 @@ impl Tools {
     pub fn find(sysroot: &Path, host: &str) -> Result<Self, Error> {
         let rustc = sysroot.join("bin/rustc");
         let Some(llvm) = llvm_of(&rustc) else {
-            return Err(unusable_llvm(&format!(
-                "{} loads no libLLVM",
-                rustc.display()
-            )));
+            let cause = format!("{} loads no libLLVM", rustc.display());
+            return Err(unusable_llvm(&cause));
         };
-        let bundled = sysroot.join("lib/rustlib").join(host).join("bin/rust-lld");
+        let mut linkers = vec![sysroot.join("lib/rustlib").join(host).join("bin/rust-lld")];
         let path = std::env::var_os("PATH").unwrap_or_default();
-        let installed = std::env::split_paths(&path)
-            .flat_map(|folder| ["rust-lld", "ld.lld"].map(|name| folder.join(name)));
-        let linker = [bundled]
-            .into_iter()
-            .chain(installed)
-            .find(|file| file.is_file());
+        for folder in std::env::split_paths(&path) {
+            linkers.push(folder.join("rust-lld"));
+            linkers.push(folder.join("ld.lld"));
+        }
+        let linker = linkers.into_iter().find(|file| file.is_file());
         Ok(Self { llvm, linker })
     }
 

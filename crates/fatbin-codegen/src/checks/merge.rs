@@ -43,7 +43,8 @@ fn branch_once<'m>(module: &'m Module, mut run: Run<'m>) {
     run.move_branch(start, rest);
     let place = start.terminator();
     for &instruction in &run.needed {
-        instruction.replace_with(*Builder::before(place).copy(instruction));
+        let early = Builder::before(place).copy(instruction);
+        instruction.replace_with(*early);
     }
 
     let [no, yes] = [0, 1].map(|bit| module.integer(1).constant(bit));
@@ -52,6 +53,7 @@ fn branch_once<'m>(module: &'m Module, mut run: Run<'m>) {
     let either = |earlier, later| Builder::before(place).select(earlier, yes, later);
     let any_fails = failures.iter().copied().reduce(either);
 
+    // The checks are made again one by one. Each leads on to the next, so the last is made first.
     let function = start.function();
     let none_has_failed = function.append_block();
     Builder::at_end_of(none_has_failed).unreachable();
@@ -59,7 +61,9 @@ fn branch_once<'m>(module: &'m Module, mut run: Run<'m>) {
     for (&Guarded { check, .. }, fails) in run.checks.iter().zip(failures).rev() {
         let block = function.append_block();
         check.move_to(block, one_by_one);
-        Check { block, ..check }.redirect(module, fails, check.failure());
+        let repeated = Check { block, ..check };
+        repeated.redirect(module, fails, check.failure());
+        // In its old place it can no longer fail, and `simplifycfg` removes it.
         check.redirect(module, no, none_has_failed);
         one_by_one = block;
     }
@@ -73,7 +77,7 @@ fn fails<'m>(module: &'m Module, guarded: &Guarded<'m>, place: Instruction<'m>) 
     let mut fails = guarded.check.fails(module, place);
     // An inner guard's condition may be poison unless the outer ones let the thread in.
     for guard in guarded.guards.iter().rev() {
-        let condition = guard.block.terminator().operands()[0];
+        let condition = guard.condition();
         fails = match guard.way_in {
             0 => Builder::before(place).select(condition, fails, no),
             _ => Builder::before(place).select(condition, no, fails),

@@ -52,6 +52,12 @@ pub struct Guard<'m> {
     pub way_in: usize,
 }
 
+impl<'m> Guard<'m> {
+    pub fn condition(self) -> Value<'m> {
+        self.block.terminator().operands()[0]
+    }
+}
+
 /// One check, or an `if` with all the checks in it.
 struct Step<'m> {
     checks: Vec<Guarded<'m>>,
@@ -70,9 +76,10 @@ pub fn all_in<'m>(function: Function<'m>, dialect: &Dialect) -> Vec<Run<'m>> {
     let mut runs = Vec::new();
     let mut in_a_run = HashSet::new();
     for block in graphs::in_dominance_order(&finder.flow, function.blocks()[0]) {
-        if !in_a_run.contains(&block)
-            && let Some(run) = finder.run_from(block)
-        {
+        if in_a_run.contains(&block) {
+            continue;
+        }
+        if let Some(run) = finder.run_from(block) {
             in_a_run.extend(run.blocks.iter().copied());
             runs.push(run);
         }
@@ -84,11 +91,14 @@ impl<'m> Run<'m> {
     /// Notes that the branch at the end of `old` is now at the end of `new`.
     pub fn move_branch(&mut self, old: Block<'m>, new: Block<'m>) {
         for Guarded { check, guards } in &mut self.checks {
-            let of_guards = guards.iter_mut().map(|guard| &mut guard.block);
-            let blocks = of_guards.chain([&mut check.block]);
-            blocks
-                .filter(|block| **block == old)
-                .for_each(|block| *block = new);
+            if check.block == old {
+                check.block = new;
+            }
+            for guard in guards {
+                if guard.block == old {
+                    guard.block = new;
+                }
+            }
         }
     }
 }
@@ -167,11 +177,13 @@ impl<'m> Finder<'m, '_> {
                 ways[way_in]
             };
         }
-        let next = past;
-        (!checks.is_empty()).then_some(Step {
+        if checks.is_empty() {
+            return None;
+        }
+        Some(Step {
             checks,
             blocks,
-            next,
+            next: past,
         })
     }
 
@@ -187,30 +199,31 @@ impl<'m> Finder<'m, '_> {
         for Guarded { check, guards } in &step.checks {
             pending.extend(values_for_failure(*check, &self.flow));
             pending.push(check.condition());
-            pending.extend(
-                guards
-                    .iter()
-                    .map(|guard| guard.block.terminator().operands()[0]),
-            );
+            for guard in guards {
+                pending.push(guard.condition());
+            }
         }
         let later_blocks = run.blocks[1..].iter();
         let mut later = Vec::from_iter(later_blocks.flat_map(|block| block.instructions()));
         let candidates: HashSet<_> = later.iter().copied().collect();
         let mut needed: HashSet<_> = run.needed.iter().copied().collect();
         while let Some(value) = pending.pop() {
-            if let Some(instruction) = value.as_instruction()
-                && candidates.contains(&instruction)
-                && needed.insert(instruction)
-            {
+            let Some(instruction) = value.as_instruction() else {
+                continue;
+            };
+            if !candidates.contains(&instruction) {
+                continue;
+            }
+            if needed.insert(instruction) {
                 pending.extend(instruction.operands());
             }
         }
         later.retain(|one| needed.contains(one));
+        if !later.iter().all(|&one| can_run_early(one)) {
+            return None;
+        }
         run.needed = later;
-        run.needed
-            .iter()
-            .all(|&one| can_run_early(one))
-            .then_some(run)
+        Some(run)
     }
 }
 

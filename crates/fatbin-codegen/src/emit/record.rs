@@ -1,6 +1,11 @@
 //! The code that writes and reads a launch's [`PanicRecord`].
 //!
 //! A trap would take the driver's context with it, so a thread that panics just ends.
+//!
+//! The record has two halves. The *gate* is a word in the device's memory, which the first thread to panic closes.
+//! Beside it lies a *link* to the *report*, where that thread stores its code and its values for the host.
+//!
+//! The functions here are written in [LLVM's text](https://llvm.org/docs/LangRef.html).
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -9,7 +14,7 @@ use fatbin_format::PanicRecord;
 use crate::backend::{Dialect, Ending};
 use crate::fault::Fault;
 use crate::handing_down::hand_down;
-use crate::llvm::{Builder, Function, Module, Value};
+use crate::llvm::{Function, Module, Value};
 use crate::symbols::{ENTRY_PREFIX, LEAVE_IF_SET, RECORD_OF_BLOCK, RECORD_OF_DEVICE, REPORT};
 
 /// Defines the functions, and inlines them.
@@ -40,17 +45,17 @@ fn pass_gates(module: &Module, dialect: &Dialect) -> BTreeMap<String, String> {
             let mut arguments = call.arguments();
             arguments.insert(0, gates[&call.block().function()]);
             let types: Vec<_> = arguments.iter().map(|argument| argument.ty()).collect();
+            // The values come after the gate and the code.
             let of_values: Vec<_> = types.iter().skip(2).map(|ty| ty.name()).collect();
             let name = format!("{used}_of_{}", of_values.concat());
             let function = module.declare(&name, call.ty().function(&types));
-            call.replace_with(*Builder::before(call).call(function, &arguments));
-            definitions
-                .entry(name)
-                .or_insert_with_key(|name| match used {
-                    REPORT => report(name, &of_values, dialect),
-                    RECORD_OF_BLOCK => look(name, dialect.block_scope),
-                    _ => look(name, dialect.device_scope),
-                });
+            call.replace_with_call(function, &arguments);
+            let definition = match used {
+                REPORT => report(&name, &of_values, dialect),
+                RECORD_OF_BLOCK => look(&name, dialect.block_scope),
+                _ => look(&name, dialect.device_scope),
+            };
+            definitions.insert(name, definition);
         }
     }
     definitions
@@ -68,6 +73,7 @@ fn gates<'m>(module: &'m Module, uses: &[&str]) -> HashMap<Function<'m>, Value<'
     hand_down(module, module.integer(64), of_entry_points, wanted_by)
 }
 
+/// Defines a function that reads the gate, as the threads of `scope` see it.
 fn look(name: &str, scope: &str) -> String {
     format!(
         r#"
@@ -124,20 +130,23 @@ fn report(name: &str, types: &[String], dialect: &Dialect) -> String {
              store {ty} %value{position}, ptr addrspace(1) %place{position}\n"
         );
     }
-    let (find_report, after_stores, end_thread) = match dialect.ending {
-        Ending::Instruction(assembly) => {
-            let find_report = "load ptr addrspace(1), ptr addrspace(1) %link".into();
-            (find_report, "br label %end", end_thread(assembly))
-        }
+    let find_report = match dialect.ending {
+        Ending::Instruction(_) => "load ptr addrspace(1), ptr addrspace(1) %link".into(),
+        Ending::Return { find_report } => format!("call ptr addrspace(1) @{find_report}()"),
+    };
+    let after_stores = match dialect.ending {
+        Ending::Instruction(_) => "br label %end",
         // The gate is closed by now, so this loop runs once. Intel's vectoriser for the CPU skips a loop that no lane
         // is in. Any other stores it makes under a mask, which costs a kernel that never panics half its speed.
-        Ending::Return { find_report } => (
-            format!("call ptr addrspace(1) @{find_report}()"),
+        Ending::Return { .. } => {
             "%now = load volatile i32, ptr addrspace(1) %gate
              %is.open = icmp eq i32 %now, 0
-             br i1 %is.open, label %first, label %end",
-            String::new(),
-        ),
+             br i1 %is.open, label %first, label %end"
+        }
+    };
+    let end_thread = match dialect.ending {
+        Ending::Instruction(assembly) => end_thread(assembly),
+        Ending::Return { .. } => String::new(),
     };
     // The fence makes the gate visible to the block before this thread's end releases a barrier.
     format!(

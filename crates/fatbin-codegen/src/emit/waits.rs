@@ -102,11 +102,13 @@ impl<'m> Kernel<'m, '_> {
         let mut pending: Vec<_> = branches.map(|block| block.terminator()).collect();
         let mut deciding = HashSet::new();
         while let Some(instruction) = pending.pop() {
-            if !members.contains(&instruction.block()) || !deciding.insert(instruction) {
+            if !members.contains(&instruction.block()) {
                 continue;
             }
-            let operands = instruction.operands().into_iter();
-            pending.extend(operands.filter_map(Value::as_instruction));
+            if deciding.insert(instruction) {
+                let operands = instruction.operands().into_iter();
+                pending.extend(operands.filter_map(Value::as_instruction));
+            }
         }
         deciding
     }
@@ -129,8 +131,8 @@ impl<'m> Kernel<'m, '_> {
             }
         }
         let mut branches = self.function.blocks();
-        branches
-            .retain(|&block| self.has_a_choice(block) && dependent.contains(&block.terminator()));
+        branches.retain(|&block| self.has_a_choice(block));
+        branches.retain(|block| dependent.contains(&block.terminator()));
         graphs::after(&self.flow, branches)
     }
 
@@ -140,8 +142,8 @@ impl<'m> Kernel<'m, '_> {
         let exits = blocks.iter().filter(|&&block| self.can_end_thread(block));
         let after_an_exit = graphs::after(&self.flow, exits.copied());
         let mut candidates = blocks;
-        candidates
-            .retain(|&block| after_an_exit.contains(&block) && self.barrier_of(block).is_some());
+        candidates.retain(|block| after_an_exit.contains(block));
+        candidates.retain(|&block| self.barrier_of(block).is_some());
 
         // One look serves all the barriers that must come past it to get to a loop.
         let mut watched: HashSet<_> = candidates.iter().copied().collect();
@@ -163,17 +165,16 @@ impl<'m> Kernel<'m, '_> {
     /// Whether a thread may end in `block`, or branch from it to where it must.
     fn can_end_thread(&self, block: Block<'m>) -> bool {
         let mut instructions = block.instructions().into_iter();
+        let mut successors = block.successors().into_iter();
         instructions.any(|one| self.may_not_return(one))
-            || block
-                .successors()
-                .into_iter()
-                .any(|to| !self.can_go_on.contains(&to))
+            || successors.any(|to| !self.can_go_on.contains(&to))
     }
 
     fn may_not_return(&self, instruction: Instruction<'m>) -> bool {
-        let callee = instruction.callee();
-        callee
-            .is_some_and(|callee| self.can_panic.contains(&callee) || callee.name() == LEAVE_IF_SET)
+        let Some(callee) = instruction.callee() else {
+            return false;
+        };
+        self.can_panic.contains(&callee) || callee.name() == LEAVE_IF_SET
     }
 
     /// The first barrier in `block` that no panic in that block comes after, or else its last.
@@ -190,6 +191,7 @@ impl<'m> Kernel<'m, '_> {
         chosen
     }
 
+    /// Whether a thread can get from `start` to a loop that others may steer, past no block that is `watched`.
     fn leads_to_loop(
         &self,
         start: Block<'m>,
@@ -202,9 +204,8 @@ impl<'m> Kernel<'m, '_> {
             DfsEvent::Discover(block, _) if calls_unknown_loop(block) => Control::Break(()),
             _ => Control::Continue,
         };
-        depth_first_search(&unwatched, [start], stop_at_loop)
-            .break_value()
-            .is_some()
+        let outcome = depth_first_search(&unwatched, [start], stop_at_loop);
+        matches!(outcome, Control::Break(()))
     }
 }
 
@@ -221,9 +222,7 @@ fn may_come_from_others(instruction: Instruction) -> bool {
 
 /// Whether `block` calls a function that LLVM cannot show to end.
 fn calls_unknown_loop(block: Block) -> bool {
-    let mut callees = block
-        .instructions()
-        .into_iter()
-        .filter_map(Instruction::callee);
+    let instructions = block.instructions().into_iter();
+    let mut callees = instructions.filter_map(Instruction::callee);
     callees.any(|callee| callee.is_defined() && !callee.has_flag("willreturn"))
 }

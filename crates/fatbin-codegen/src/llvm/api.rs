@@ -1,4 +1,4 @@
-//! The raw functions, as `llvm-c/*.h` of LLVM 22 declares them.
+//! The raw functions, as [`llvm-c/*.h`](https://llvm.org/doxygen/group__LLVMC.html) of LLVM 22 declares them.
 
 #![allow(non_snake_case, reason = "LLVM's own names")]
 
@@ -20,7 +20,7 @@ static TABLE: OnceLock<Table> = OnceLock::new();
 
 /// Loads LLVM into this process, and gives its major version. The error is the loader's.
 pub fn load(path: &Path) -> Result<u32, libloading::Error> {
-    // SAFETY: this is the library that rustc itself runs with.
+    // SAFETY: loading runs its initialisers, which only set up LLVM's own state, as in every rustc.
     let library = unsafe { Library::new(path)? };
     let table = Table::new(library)?;
     TABLE.get_or_init(|| table);

@@ -107,7 +107,8 @@ impl<'m> Builder<'m> {
     }
 
     pub fn call(&self, callee: Function<'m>, arguments: &[Value<'m>]) -> Instruction<'m> {
-        let (ty, count) = (callee.function_type().0, arguments.len() as u32);
+        let ty = callee.function_type().0;
+        let count = arguments.len() as u32;
         let arguments = raw_values(arguments);
         let start = arguments.as_ptr();
         let raw = unsafe { LLVMBuildCall2(self.raw, ty, callee.raw(), start, count, UNNAMED) };
@@ -157,5 +158,13 @@ impl<'m> Builder<'m> {
 
     pub fn unreachable(&self) {
         unsafe { LLVMBuildUnreachable(self.raw) };
+    }
+}
+
+impl<'m> Instruction<'m> {
+    /// Puts a call of `callee` in its place.
+    pub fn replace_with_call(self, callee: Function<'m>, arguments: &[Value<'m>]) {
+        let call = Builder::before(self).call(callee, arguments);
+        self.replace_with(*call);
     }
 }

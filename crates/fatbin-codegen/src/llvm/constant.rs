@@ -17,7 +17,10 @@ impl<'m> Value<'m> {
     /// The bits of a constant integer or float, 64 at a time from the lowest.
     pub fn as_words(self) -> Option<Vec<u64>> {
         let is_number = self.is(LLVMIsAConstantInt) || self.is(LLVMIsAConstantFP);
-        let bits = self.ty().bits().filter(|_| is_number)?;
+        if !is_number {
+            return None;
+        }
+        let bits = self.ty().bits()?;
         let context = self.ty().context();
         let integer = |bits| Type::new(unsafe { LLVMIntTypeInContext(context, bits) });
         let number = Self::new(unsafe { LLVMConstBitCast(self.0, integer(bits).0) });
@@ -27,9 +30,11 @@ impl<'m> Value<'m> {
         // A builder works out an operation on constants itself, and inserts nothing.
         let builder = unsafe { LLVMCreateBuilderInContext(context) };
         let word = |first_bit: u32| {
-            let (distance, name) = (number.ty().constant(first_bit.into()), c"".as_ptr());
+            let distance = number.ty().constant(first_bit.into());
+            let name = c"".as_ptr();
             let shifted = unsafe { LLVMBuildLShr(builder, number.0, distance.0, name) };
-            Self::new(unsafe { LLVMBuildTrunc(builder, shifted, integer(64).0, name) }).as_integer()
+            let low_bits = unsafe { LLVMBuildTrunc(builder, shifted, integer(64).0, name) };
+            Self::new(low_bits).as_integer()
         };
         let words = (0..bits).step_by(64).map(word).collect();
         unsafe { LLVMDisposeBuilder(builder) };
@@ -51,6 +56,7 @@ impl<'m> Value<'m> {
         let mut len = 0;
         let start = unsafe { LLVMGetInlineAsmAsmString(self.0, &mut len) };
         // SAFETY: LLVM has just given this range, and it is copied at once.
-        Some(String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, len) }).into())
+        let bytes = unsafe { std::slice::from_raw_parts(start, len) };
+        Some(String::from_utf8_lossy(bytes).into())
     }
 }

@@ -170,6 +170,14 @@ impl<'m> Instruction<'m> {
         self.callee().is_some_and(|callee| callee.name() == name)
     }
 
+    /// The arguments of a call, or else the operands.
+    pub fn inputs(self) -> Vec<Value<'m>> {
+        match self.opcode() {
+            Opcode::Call => self.arguments(),
+            _ => self.operands(),
+        }
+    }
+
     pub fn arguments(self) -> Vec<Value<'m>> {
         assert_eq!(self.opcode(), Opcode::Call);
         let mut operands = self.operands();
@@ -186,12 +194,13 @@ impl<'m> Instruction<'m> {
     /// What the call promises of the pointer at this position.
     pub fn argument_alignment(self, position: usize) -> u64 {
         assert!(position < self.arguments().len());
-        let (index, kind) = (Place::Parameter(position).index(), attribute_kind("align"));
+        let index = Place::Parameter(position).index();
+        let kind = attribute_kind("align");
         let attribute = unsafe { LLVMGetCallSiteEnumAttribute(self.raw(), index, kind) };
-        match attribute.is_null() {
-            true => 1,
-            false => unsafe { LLVMGetEnumAttributeValue(attribute) },
+        if attribute.is_null() {
+            return 1;
         }
+        unsafe { LLVMGetEnumAttributeValue(attribute) }
     }
 
     pub fn add_call_flag(self, name: &str) {
@@ -201,7 +210,8 @@ impl<'m> Instruction<'m> {
 
     pub fn remove_call_flag(self, name: &str) {
         assert_eq!(self.opcode(), Opcode::Call);
-        let (index, kind) = (Place::Function.index(), attribute_kind(name));
+        let index = Place::Function.index();
+        let kind = attribute_kind(name);
         unsafe { LLVMRemoveCallSiteEnumAttribute(self.raw(), index, kind) }
     }
 
@@ -229,8 +239,10 @@ impl<'m> Instruction<'m> {
 
     /// The memory that it works on. `None` unless it is an atomic access.
     pub fn atomic_address(self) -> Option<Value<'m>> {
+        if !self.is_atomic() {
+            return None;
+        }
         match self.opcode() {
-            _ if !self.is_atomic() => None,
             Opcode::Fence => None,
             Opcode::Store => Some(self.operands()[1]),
             _ => Some(self.operands()[0]),

@@ -46,7 +46,8 @@ impl Machine {
         let triple = c_text(processor.triple);
         let mut target = ptr::null_mut();
         let mut error = ptr::null_mut();
-        if unsafe { LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut error) } != 0 {
+        let status = unsafe { LLVMGetTargetFromTriple(triple.as_ptr(), &mut target, &mut error) };
+        if status != 0 {
             return Err(unsafe { take_message(error) });
         }
         let raw = unsafe {

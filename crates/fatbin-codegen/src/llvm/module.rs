@@ -36,8 +36,12 @@ fn errors_noted() -> Result<(), String> {
 }
 
 /// Copies a buffer that LLVM has allocated, and frees it.
+///
+/// # Safety
+/// `buffer` is a live `LLVMMemoryBufferRef`, and is not used again.
 unsafe fn take_buffer(buffer: Ref) -> Vec<u8> {
-    let (start, len) = unsafe { (LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)) };
+    let start = unsafe { LLVMGetBufferStart(buffer) };
+    let len = unsafe { LLVMGetBufferSize(buffer) };
     // SAFETY: LLVM has just given this range.
     let bytes = unsafe { std::slice::from_raw_parts(start, len) }.to_vec();
     unsafe { LLVMDisposeMemoryBuffer(buffer) };
@@ -59,14 +63,17 @@ impl Context {
         Self(raw)
     }
 
-    /// Reads bitcode or LLVM's text.
+    /// Reads [bitcode](https://llvm.org/docs/BitCodeFormat.html) or
+    /// [LLVM's text](https://llvm.org/docs/LangRef.html).
     pub fn parse(&self, bytes: &[u8]) -> Result<Module<'_>, String> {
-        let (start, len) = (bytes.as_ptr().cast(), bytes.len());
-        let buffer = unsafe { LLVMCreateMemoryBufferWithMemoryRangeCopy(start, len, c"".as_ptr()) };
+        let start = bytes.as_ptr().cast();
+        let name = c"".as_ptr();
+        let buffer = unsafe { LLVMCreateMemoryBufferWithMemoryRangeCopy(start, bytes.len(), name) };
         let mut raw = ptr::null_mut();
         let mut error = ptr::null_mut();
         // SAFETY: this takes the buffer over, and it is not used again.
-        if unsafe { LLVMParseIRInContext(self.0, buffer, &mut raw, &mut error) } != 0 {
+        let status = unsafe { LLVMParseIRInContext(self.0, buffer, &mut raw, &mut error) };
+        if status != 0 {
             return Err(unsafe { take_message(error) });
         }
         Ok(Module { raw, context: self })
@@ -113,14 +120,20 @@ impl Module<'_> {
     pub fn run_passes_on(&mut self, names: &[String], passes: &str) -> Result<(), String> {
         let passes = c_text(passes);
         self.run(|options| {
-            let functions = names.iter().filter_map(|name| self.function(name));
-            let mut errors = functions.map(|function| unsafe {
-                LLVMRunPassesOnFunction(function.raw(), passes.as_ptr(), ptr::null_mut(), options)
-            });
-            errors.find(|error| !error.is_null()).unwrap_or_default()
+            let no_machine = ptr::null_mut();
+            for function in names.iter().filter_map(|name| self.function(name)) {
+                let error = unsafe {
+                    LLVMRunPassesOnFunction(function.raw(), passes.as_ptr(), no_machine, options)
+                };
+                if !error.is_null() {
+                    return error;
+                }
+            }
+            ptr::null_mut()
         })
     }
 
+    /// `run_with_options` gives an `LLVMErrorRef`, which is null if all went well.
     fn run(&self, run_with_options: impl FnOnce(Ref) -> Ref) -> Result<(), String> {
         self.verify()?;
         let options = unsafe { LLVMCreatePassBuilderOptions() };
@@ -164,7 +177,8 @@ impl Module<'_> {
             return Err(unsafe { take_message(error) });
         }
         let bytes = unsafe { take_buffer(buffer) };
-        errors_noted().map(|()| bytes)
+        errors_noted()?;
+        Ok(bytes)
     }
 
     pub fn to_bitcode(&self) -> Result<Vec<u8>, String> {
@@ -178,8 +192,8 @@ impl Module<'_> {
 
     pub fn set_flag(&self, key: &str, value: u32) {
         let value = unsafe { LLVMValueAsMetadata(self.integer(32).constant(value.into()).0) };
-        let (start, len) = (key.as_ptr().cast(), key.len());
-        unsafe { LLVMAddModuleFlag(self.raw, FLAG_MUST_MATCH, start, len, value) }
+        let start = key.as_ptr().cast();
+        unsafe { LLVMAddModuleFlag(self.raw, FLAG_MUST_MATCH, start, key.len(), value) }
     }
 }
 
@@ -239,7 +253,8 @@ impl Module<'_> {
     /// An internal variable that starts as the constant `contents`.
     pub fn add_global<'m>(&'m self, name: &str, contents: Value<'m>, space: u32) -> Global<'m> {
         assert!(contents.is_constant());
-        let (name, ty) = (c_text(name), contents.ty().0);
+        let name = c_text(name);
+        let ty = contents.ty().0;
         let raw = unsafe { LLVMAddGlobalInAddressSpace(self.raw, ty, name.as_ptr(), space) };
         unsafe { LLVMSetInitializer(raw, contents.0) };
         let global = Global::new(raw);
@@ -248,8 +263,8 @@ impl Module<'_> {
     }
 
     pub fn bytes(&self, bytes: &[u8]) -> Value<'_> {
-        let (start, len) = (bytes.as_ptr().cast(), bytes.len());
-        Value::new(unsafe { LLVMConstStringInContext2(self.context.0, start, len, 1) })
+        let start = bytes.as_ptr().cast();
+        Value::new(unsafe { LLVMConstStringInContext2(self.context.0, start, bytes.len(), 1) })
     }
 
     pub fn void(&self) -> Type<'_> {

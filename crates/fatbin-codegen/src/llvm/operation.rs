@@ -182,20 +182,25 @@ impl<'m> Value<'m> {
     pub fn cannot_wrap(self, sign: Sign) -> bool {
         use IntegerOperation::{Add, Multiply, ShiftLeft, Subtract};
 
-        let has_flags = self.as_instruction().is_some()
-            && matches!(
-                self.operation(),
-                Some(Operation::Integer(Add | Subtract | Multiply | ShiftLeft))
-            );
+        if self.is_disjoint_or() {
+            return true;
+        }
+        let can_promise = matches!(
+            self.operation(),
+            Some(Operation::Integer(Add | Subtract | Multiply | ShiftLeft))
+        );
+        if !can_promise || self.as_instruction().is_none() {
+            return false;
+        }
         match sign {
-            _ if self.is_disjoint_or() => true,
-            Sign::Unsigned => has_flags && unsafe { LLVMGetNUW(self.0) } != 0,
-            Sign::Signed => has_flags && unsafe { LLVMGetNSW(self.0) } != 0,
+            Sign::Unsigned => unsafe { LLVMGetNUW(self.0) != 0 },
+            Sign::Signed => unsafe { LLVMGetNSW(self.0) != 0 },
         }
     }
 
     fn indices(self) -> Vec<u32> {
-        let (start, len) = unsafe { (LLVMGetIndices(self.0), LLVMGetNumIndices(self.0)) };
+        let start = unsafe { LLVMGetIndices(self.0) };
+        let len = unsafe { LLVMGetNumIndices(self.0) };
         // SAFETY: LLVM has just given this range, and it is copied at once.
         unsafe { std::slice::from_raw_parts(start, len as usize) }.to_vec()
     }

@@ -147,8 +147,10 @@ impl<'m> Function<'m> {
     }
 
     pub fn has_flag(self, name: &str) -> bool {
-        let (index, kind) = (Place::Function.index(), attribute_kind(name));
-        !unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), index, kind) }.is_null()
+        let index = Place::Function.index();
+        let kind = attribute_kind(name);
+        let attribute = unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), index, kind) };
+        !attribute.is_null()
     }
 
     pub fn add_flag(self, place: Place, name: &str) {
@@ -156,7 +158,8 @@ impl<'m> Function<'m> {
     }
 
     pub fn remove_flag(self, name: &str) {
-        let (index, kind) = (Place::Function.index(), attribute_kind(name));
+        let index = Place::Function.index();
+        let kind = attribute_kind(name);
         unsafe { LLVMRemoveEnumAttributeAtIndex(self.raw(), index, kind) }
     }
 
@@ -175,7 +178,8 @@ impl<'m> Function<'m> {
     }
 
     pub fn remove_text(self, key: &str) {
-        let (index, len) = (Place::Function.index(), key.len() as u32);
+        let index = Place::Function.index();
+        let len = key.len() as u32;
         unsafe { LLVMRemoveStringAttributeAtIndex(self.raw(), index, key.as_ptr().cast(), len) }
     }
 

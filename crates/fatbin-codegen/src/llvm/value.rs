@@ -129,7 +129,8 @@ impl<'m> Value<'m> {
             return String::new();
         }
         // SAFETY: LLVM has just given this range, and it is copied at once.
-        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(start, len) }).into()
+        let bytes = unsafe { std::slice::from_raw_parts(start, len) };
+        String::from_utf8_lossy(bytes).into()
     }
 
     /// If another value has the name, LLVM adds a number.

@@ -59,8 +59,9 @@ impl Worker {
     fn read_answer(&mut self) -> io::Result<Answer> {
         let mut line = String::new();
         if self.answers.read_line(&mut line)? > 0 {
-            return serde_json::from_str::<Result<Answer, String>>(&line)?
-                .map_err(io::Error::other);
+            // The error is that of a file which the worker could not use.
+            let answer: Result<Answer, String> = serde_json::from_str(&line)?;
+            return answer.map_err(io::Error::other);
         }
         let status = self.process.wait()?.to_string();
         let mut output = Vec::new();
