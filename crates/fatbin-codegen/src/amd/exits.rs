@@ -21,7 +21,7 @@ use std::collections::{HashMap, HashSet};
 use crate::backend::Dialect;
 use crate::editing::value_from;
 use crate::graphs::{self, Graph};
-use crate::llvm::{Block, Builder, Function, Instruction, Opcode, Value};
+use crate::llvm::{Block, Builder, Function, Opcode, Value};
 use crate::symbols;
 
 /// A branch into blocks from which a thread can no longer return, nor wait for another.
@@ -41,10 +41,9 @@ pub fn make_immediate(function: Function, dialect: &Dialect) {
         return;
     }
     let flow = graphs::control_flow(function);
-    let goals = blocks
-        .iter()
-        .filter(|&&block| returns_or_waits(block, dialect));
-    let live = graphs::before(&flow, goals.copied());
+    let mut goals = blocks.clone();
+    goals.retain(|&block| returns_or_waits(block, dialect));
+    let live = graphs::before(&flow, goals);
     if live.is_empty() {
         return;
     }
@@ -53,10 +52,9 @@ pub fn make_immediate(function: Function, dialect: &Dialect) {
         edge.give_own_copy();
     }
     for block in blocks.into_iter().filter(|block| !live.contains(block)) {
-        block
-            .instructions()
-            .into_iter()
-            .for_each(Instruction::erase);
+        for instruction in block.instructions() {
+            instruction.erase();
+        }
         Builder::at_end_of(block).unreachable();
     }
 }
@@ -143,8 +141,8 @@ impl<'m> DoomedEdge<'m> {
             }
         }
 
-        self.from
-            .set_successor(self.index, block_copies[&self.blocks[0]]);
+        let first_copy = block_copies[&self.blocks[0]];
+        self.from.set_successor(self.index, first_copy);
         for block in &self.blocks {
             self.rejoin(block_copies[block]);
         }
@@ -152,9 +150,12 @@ impl<'m> DoomedEdge<'m> {
 
     /// If `block` ends in a panic, lets it go on to where the other lanes go.
     fn rejoin(&self, block: Block<'m>) {
-        let Some(other_way) = self.other_way.filter(|_| ends_in_panic(block)) else {
+        let Some(other_way) = self.other_way else {
             return;
         };
+        if !ends_in_panic(block) {
+            return;
+        }
         block.terminator().erase();
         Builder::at_end_of(block).jump(other_way);
         for instruction in other_way.instructions() {

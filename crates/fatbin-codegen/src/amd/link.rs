@@ -1,4 +1,6 @@
 //! The back end writes a relocatable object, and a driver loads only a shared one.
+//!
+//! Both are [ELF](https://llvm.org/docs/AMDGPUUsage.html#elf-code-object).
 
 use std::path::Path;
 use std::process::{Command, Stdio};

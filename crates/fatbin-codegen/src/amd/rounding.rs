@@ -3,7 +3,7 @@
 //! The back end makes one instruction, `v_fma_mixlo_f16`, of a product and its conversion. That adds
 //! a zero, which turns -0.0 into 0.0, and nothing promises that it rounds twice as the program does.
 
-use crate::llvm::{Builder, Instruction, Module};
+use crate::llvm::{Builder, Instruction, Kind, Module, Type};
 
 pub fn keep_before_narrowing(module: &Module) {
     for conversion in module.instructions() {
@@ -12,15 +12,22 @@ pub fn keep_before_narrowing(module: &Module) {
         }
         let wide = conversion.operands()[0];
         let ty = wide.ty();
-        let suffix = ty.name().replace("float", "f32").replace(" x ", "");
-        let suffix = suffix.replace('<', "v").replace('>', "");
-        let name = format!("llvm.arithmetic.fence.{suffix}");
+        let name = format!("llvm.arithmetic.fence.{}", suffix_for(ty));
         let fence = module.declare(&name, ty.function(&[ty]));
-        conversion.set_operand(0, *Builder::before(conversion).call(fence, &[wide]));
+        let fenced = Builder::before(conversion).call(fence, &[wide]);
+        conversion.set_operand(0, *fenced);
     }
 }
 
-/// Whether it makes `half` of `float`, or a vector of such a vector.
+/// How an intrinsic's name ends for `float`, or for a vector of them.
+fn suffix_for(ty: Type) -> String {
+    match ty.as_kind() {
+        Kind::Vector(_, len) => format!("v{len}f32"),
+        _ => "f32".into(),
+    }
+}
+
+/// Whether it makes a `half` of a `float`, alone or in a vector.
 fn is_narrowing(instruction: Instruction) -> bool {
     let [operand] = instruction.operands()[..] else {
         return false;

@@ -6,7 +6,8 @@ use crate::fault::Fault;
 pub fn too_large(error: &str) -> Option<Fault> {
     let number_after = |words: &str| {
         let (_, rest) = error.split_once(words)?;
-        rest.split_once(')')?.0.parse().ok()
+        let (digits, _) = rest.split_once(')')?;
+        digits.parse().ok()
     };
     Some(Fault::StackTooLarge {
         bytes: number_after("stack frame size (")?,

@@ -15,13 +15,9 @@ use crate::target::Target;
 
 pub fn put_before_checks<'m>(module: &'m Module, function: Function<'m>, target: &Target) {
     let can_go_on = blocks_that_can_go_on(&graphs::control_flow(function));
-    let ballot_type = module
-        .integer(target.wave_size)
-        .function(&[module.integer(1)]);
-    let ballot = module.declare(
-        &format!("llvm.amdgcn.ballot.i{}", target.wave_size),
-        ballot_type,
-    );
+    let lanes = module.integer(target.wave_size);
+    let ballot_name = format!("llvm.amdgcn.ballot.i{}", target.wave_size);
+    let ballot = module.declare(&ballot_name, lanes.function(&[module.integer(1)]));
 
     for block in function.blocks() {
         let Some(check) = Check::at_end_of(block, &can_go_on) else {

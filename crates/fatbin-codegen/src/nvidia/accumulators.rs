@@ -65,9 +65,7 @@ fn copy<'m>(module: &'m Module, value: Value<'m>, place: Instruction<'m>) -> Val
     let pick_bytes = module.declare(PICK_BYTES, word.function(&[word; 3]));
     let builder = Builder::before(place);
     let bits = builder.reinterpret(value, word);
-    let picked = builder.call(
-        pick_bytes,
-        &[bits, bits, word.constant(EACH_BYTE_IN_ITS_PLACE)],
-    );
+    let selector = word.constant(EACH_BYTE_IN_ITS_PLACE);
+    let picked = builder.call(pick_bytes, &[bits, bits, selector]);
     builder.reinterpret(*picked, value.ty())
 }

@@ -34,9 +34,7 @@ const INSTRUCTIONS: [(u32, &str); 9] = [
 
 pub fn check(ptx: &str) -> Result<(), Fault> {
     let header = Header::parse(ptx.as_bytes()).ok();
-    let sm = header
-        .and_then(|header| header.target.sm())
-        .unwrap_or_default();
+    let sm = header.and_then(|header| header.target.sm()).unwrap_or(0);
     for rest in ptx.split(START_MARK).skip(1) {
         let marked = rest.split(END_MARK).next().unwrap_or_default();
         let (name, assembly) = marked.split_once('\n').unwrap_or_default();
@@ -81,13 +79,23 @@ fn without_comments(assembly: &str) -> String {
 /// The instruction's name without its suffixes. `None` for a declaration, or for nothing.
 fn instruction_in(statement: &str) -> Option<&str> {
     let words = statement.split(|one: char| one.is_whitespace() || one == '{' || one == '}');
-    let after_labels = words.filter_map(|word| match word.split_once(':') {
-        Some((label, rest)) if !label.contains('.') => Some(rest).filter(|rest| !rest.is_empty()),
-        _ => Some(word).filter(|word| !word.is_empty()),
-    });
-    let mut without_guard = after_labels.filter(|word| !word.starts_with('@'));
-    let name = without_guard.next()?.split('.').next()?;
-    (!name.is_empty()).then_some(name)
+    for word in words.map(without_label) {
+        let is_guard = word.starts_with('@');
+        if word.is_empty() || is_guard {
+            continue;
+        }
+        let name = word.split('.').next()?;
+        return (!name.is_empty()).then_some(name);
+    }
+    None
+}
+
+/// A colon after a dot belongs to a suffix, as in `ld.shared::cta`.
+fn without_label(word: &str) -> &str {
+    match word.split_once(':') {
+        Some((label, rest)) if !label.contains('.') => rest,
+        _ => word,
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use crate::backend::Dialect;
 use crate::divergence::divergent_blocks;
-use crate::llvm::{Builder, Instruction, Module};
+use crate::llvm::{Instruction, Module};
 
 const ALIGNED_BARRIER: &str = "llvm.nvvm.barrier.cta.sync.aligned.all";
 const BLOCK_ID_PREFIX: &str = "llvm.nvvm.read.ptx.sreg.ctaid.";
@@ -23,8 +23,7 @@ pub fn align(module: &Module, dialect: &Dialect) {
             .or_insert_with(|| divergent_blocks(kernel, differs_between_threads));
         if !divergent.contains(&barrier.block()) {
             let aligned = module.declare(ALIGNED_BARRIER, barrier.called_type());
-            Builder::before(barrier).call(aligned, &barrier.arguments());
-            barrier.erase();
+            barrier.replace_with_call(aligned, &barrier.arguments());
         }
     }
 }

@@ -1,6 +1,7 @@
 //! PTX needs no linking, but a few of the back end's instructions must not reach NVIDIA's compiler.
 //!
-//! The text is rewritten, since the back end makes these instructions of its own accord.
+//! The text is rewritten, since the back end makes these instructions of its own accord. They are described in
+//! <https://docs.nvidia.com/cuda/parallel-thread-execution/#instruction-set>.
 
 use super::atomics;
 

@@ -21,10 +21,12 @@ pub fn definitions(target: &Target) -> String {
         0x1100.. => Some(MIXED_DOT),
         _ => None,
     };
+    // A processor has both kinds, or neither.
+    let unsigned = signed.map(|_| UNSIGNED_DOT);
     let parts = [
         primitives::processor(gfx),
         primitives::dot_product(Bytes::Signed, signed),
-        primitives::dot_product(Bytes::Unsigned, signed.and(Some(UNSIGNED_DOT))),
+        primitives::dot_product(Bytes::Unsigned, unsigned),
     ];
     parts.concat()
 }
