@@ -76,7 +76,8 @@ pub fn legalise(module: &mut Module, dialect: &Dialect) -> Result<(), Fault> {
         }
         if memories.contains(&Memory::Stack) {
             let is_certain = memories.len() == 1;
-            plain_versions.push(bypass_on_stack(module, atomic, is_certain, dialect).name());
+            let plain = bypass_on_stack(module, atomic, is_certain, dialect);
+            plain_versions.push(plain.name());
         }
     }
     Ok(module.run_passes_on(&plain_versions, "lower-atomic")?)
@@ -173,28 +174,31 @@ fn bypass_on_stack<'m>(
 
     let plain = new_function();
     let builder = Builder::at_end_of(plain.append_block());
-    builder.return_result_of(builder.copy_with(atomic, &plain.parameters()));
+    let to_be_made_plain = builder.copy_with(atomic, &plain.parameters());
+    builder.return_result_of(to_be_made_plain);
 
     let either = new_function();
     let [test, on_stack, elsewhere] = [(); 3].map(|()| either.append_block());
     let builder = Builder::at_end_of(on_stack);
-    builder.return_result_of(builder.call(plain, &either.parameters()));
+    let call_of_plain = builder.call(plain, &either.parameters());
+    builder.return_result_of(call_of_plain);
     let builder = Builder::at_end_of(elsewhere);
     let copy = builder.copy_with(atomic, &either.parameters());
     builder.return_result_of(copy);
 
     let builder = Builder::at_end_of(test);
-    match copy.atomic_address().filter(|_| !is_certain) {
-        None => builder.jump(on_stack),
-        Some(address) => {
-            let pointer = module.pointer(space::GENERIC);
-            let ty = module.integer(1).function(&[pointer]);
-            let is_on_stack = module.declare(dialect.is_on_stack, ty);
-            let answer = builder.call(is_on_stack, &[builder.cast(address, pointer)]);
-            builder.branch(*answer, on_stack, elsewhere);
-        }
+    if is_certain {
+        builder.jump(on_stack);
+    } else {
+        let address = copy.atomic_address().expect("it may be on the stack");
+        let pointer = module.pointer(space::GENERIC);
+        let ty = module.integer(1).function(&[pointer]);
+        let is_on_stack = module.declare(dialect.is_on_stack, ty);
+        let generic_address = builder.cast(address, pointer);
+        let answer = builder.call(is_on_stack, &[generic_address]);
+        builder.branch(*answer, on_stack, elsewhere);
     }
 
-    atomic.replace_with(*Builder::before(atomic).call(either, &operands));
+    atomic.replace_with_call(either, &operands);
     plain
 }

@@ -30,16 +30,28 @@ pub fn check(module: &Module) -> Result<(), Fault> {
 }
 
 fn undefined_symbols(module: &Module) -> Vec<String> {
-    let functions = module.functions().into_iter();
-    let functions = functions.filter(|one| !one.is_defined() && !one.belongs_to_llvm());
-    let globals = module.globals().into_iter().filter(|one| !one.is_defined());
-    // The launch gives this its place.
-    let globals = globals.filter(|one| one.ty().address_space() != Some(space::SHARED));
-    let symbols = functions.map(|one| *one).chain(globals.map(|one| *one));
-    let used = symbols.filter(|symbol| !symbol.users().is_empty());
-    let names = used.map(|symbol| symbols::readable(&symbol.name()));
-    let missing = names.filter(|name| !is_defined_later(name));
-    missing.take(MAX_NAMES).collect()
+    let mut declared = Vec::new();
+    for function in module.functions() {
+        if !function.is_defined() && !function.belongs_to_llvm() {
+            declared.push(*function);
+        }
+    }
+    for global in module.globals() {
+        // The launch gives shared memory its place.
+        let is_shared = global.ty().address_space() == Some(space::SHARED);
+        if !global.is_defined() && !is_shared {
+            declared.push(*global);
+        }
+    }
+    let mut names = Vec::new();
+    for symbol in declared {
+        let name = symbols::readable(&symbol.name());
+        if !symbol.users().is_empty() && !is_defined_later(&name) {
+            names.push(name);
+        }
+    }
+    names.truncate(MAX_NAMES);
+    names
 }
 
 fn is_defined_later(name: &str) -> bool {

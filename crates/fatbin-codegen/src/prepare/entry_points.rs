@@ -66,8 +66,10 @@ fn taking_words<'m>(module: &'m Module, body: Function<'m>, signature: &Signatur
             Word::Value => parameter,
             Word::Pointer | Word::ReadOnlyPointer => builder.cast(parameter, generic_pointer),
         };
-        builder.store(value, builder.element(number, array, position));
+        let element = builder.element(number, array, position);
+        builder.store(value, element);
     }
-    body.parameters()[0].replace_uses_with(builder.cast(array, generic_pointer));
+    let address_of_words = builder.cast(array, generic_pointer);
+    body.parameters()[0].replace_uses_with(address_of_words);
     entry_point
 }

@@ -87,7 +87,8 @@ fn give_names(module: &Module, exports: &[Export]) -> Result<Kernels, Fault> {
         if let Some(body) = module.function(&format!("{BODY_PREFIX}{}", export.key)) {
             body.set_name(&format!("{BODY_PREFIX}{name}"));
         }
-        if let Some(signature) = module.global(&format!("{}{}", Signature::PREFIX, export.key)) {
+        let signature_symbol = format!("{}{}", Signature::PREFIX, export.key);
+        if let Some(signature) = module.global(&signature_symbol) {
             signature.set_name(&Signature::symbol(name));
         }
         kernels.insert(name.clone(), export.signature.clone());

@@ -72,16 +72,15 @@ fn addresses_in(array: Instruction) -> Vec<Instruction> {
             continue;
         }
         addresses.push(address);
-        let users = address
-            .users()
-            .into_iter()
-            .filter_map(Value::as_instruction);
-        pending.extend(users.filter(|user| {
-            matches!(
+        for user in address.users() {
+            let gives_an_address = matches!(
                 user.opcode(),
                 Opcode::ElementAddress | Opcode::AddressSpaceCast | Opcode::Phi | Opcode::Select
-            )
-        }));
+            );
+            if gives_an_address {
+                pending.extend(user.as_instruction());
+            }
+        }
     }
     addresses
 }

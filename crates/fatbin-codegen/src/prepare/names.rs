@@ -31,9 +31,9 @@ pub fn make_plain(module: &Module) {
             function.set_name(&format!("f{number}${letters}"));
         }
     }
+    let for_host = [PanicSites::SYMBOL, Printed::SYMBOL].map(CStr::to_bytes);
     for (number, global) in module.globals().into_iter().enumerate() {
         let name = global.name();
-        let for_host = [PanicSites::SYMBOL, Printed::SYMBOL].map(CStr::to_bytes);
         let is_exported =
             name.starts_with(Signature::PREFIX) || for_host.contains(&name.as_bytes());
         if !is_exported && !global.belongs_to_llvm() {

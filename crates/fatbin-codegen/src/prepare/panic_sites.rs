@@ -54,7 +54,10 @@ impl Location {
         let (&[line, column], []) = position.as_chunks() else {
             return None;
         };
-        (u64::from_le_bytes(*len) == file.len() as u64).then(|| Self {
+        if u64::from_le_bytes(*len) != file.len() as u64 {
+            return None;
+        }
+        Some(Self {
             file: String::from_utf8_lossy(file).into(),
             line: u32::from_le_bytes(line),
             column: u32::from_le_bytes(column),
@@ -108,16 +111,23 @@ fn report_codes<'m>(
         report.add_flag(Place::Function, flag);
     }
     for panic in Panic::all_in(module) {
-        let message = panic.message();
-        let listed =
-            message.and_then(|(pieces, values)| Some((sites.add_message(pieces)?, values)));
-        let (message_part, mut arguments) = listed.unwrap_or_default();
+        // Without a message, or without room for one in the list, the code names just the place.
+        let mut message_part = 0;
+        let mut arguments = Vec::new();
+        if let Some((pieces, values)) = panic.message()
+            && let Some(part) = sites.add_message(pieces)
+        {
+            message_part = part;
+            arguments = values;
+        }
 
         let builder = Builder::before(panic.call);
         let field = builder.element(number, panic.location, LOCATION_BYTES / 4);
         let kernel_part = kernel_parts[&panic.call.block().function()];
         let other_parts = builder.add(kernel_part, number.constant(message_part.into()));
-        arguments.insert(0, builder.add(builder.load(number, field), other_parts));
+        let location_part = builder.load(number, field);
+        let code = builder.add(location_part, other_parts);
+        arguments.insert(0, code);
         builder.call(report, &arguments);
         panic.call.erase();
     }

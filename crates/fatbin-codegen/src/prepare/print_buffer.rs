@@ -30,7 +30,8 @@ pub fn add(module: &mut Module) -> Result<(), Fault> {
     ))?;
     let buffer = module.global(&symbol).expect("it has just been linked");
     for call in module.calls_to(BUFFER) {
-        call.replace_with(Builder::before(call).cast(*buffer, call.ty()));
+        let address = Builder::before(call).cast(*buffer, call.ty());
+        call.replace_with(address);
     }
     Ok(())
 }

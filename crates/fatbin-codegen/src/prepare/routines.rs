@@ -13,15 +13,10 @@ pub fn substitute(module: &Module) -> Result<(), Fault> {
         let Some(name) = routine_for(instruction) else {
             continue;
         };
-        let arguments = match instruction.opcode() {
-            Opcode::Call => instruction.arguments(),
-            _ => instruction.operands(),
-        };
         let Some(routine) = module.function(&name) else {
             return Err(Fault::Unexpected(format!("`{name}` is missing")));
         };
-        let call = Builder::before(instruction).call(routine, &arguments);
-        instruction.replace_with(*call);
+        instruction.replace_with_call(routine, &instruction.inputs());
     }
     Ok(())
 }

@@ -20,7 +20,8 @@ pub fn lay_out(module: &Module) -> Result<(), Fault> {
         let rubbish = module.integer(8).array(bytes).undefined();
         let variable = module.add_global("shared", rubbish, space::SHARED);
         variable.set_alignment(ALIGNMENT);
-        call.replace_with(Builder::before(call).cast(*variable, call.ty()));
+        let address = Builder::before(call).cast(*variable, call.ty());
+        call.replace_with(address);
     }
     Ok(())
 }

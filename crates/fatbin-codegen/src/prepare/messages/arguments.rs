@@ -18,7 +18,10 @@ pub fn open_one_level<'m>(module: &'m Module, panic: Panic<'m>) -> bool {
     };
     let mut slots = Vec::new();
     for slot in &panic.slots {
-        slots.extend(reader.open(slot).unwrap_or_else(|| vec![slot.clone()]));
+        match reader.open(slot) {
+            Some(opened) => slots.extend(opened),
+            None => slots.push(slot.clone()),
+        }
     }
     let has_changed = slots != panic.slots;
     if has_changed {
@@ -50,7 +53,10 @@ impl<'m> Reader<'m> {
         // A plain text has twice its length and one in the place of its arguments.
         if arguments.opcode() == Opcode::IntegerToPointer {
             let word = arguments.operands()[0].as_integer()?;
-            let text = constant_str(template, word / 2).filter(|_| word % 2 == 1)?;
+            if word % 2 == 0 {
+                return None;
+            }
+            let text = constant_str(template, word / 2)?;
             return Some(vec![Slot::text(&text)]);
         }
         let is_array = arguments.without_casts().opcode() == Opcode::Alloca;
@@ -72,10 +78,10 @@ impl<'m> Reader<'m> {
 
     /// `formatter` is a name such as `<&u32 as core::fmt::Debug>::fmt`.
     fn argument(&self, spec: Spec, address: Value<'m>, formatter: &str) -> Option<Slot<'m>> {
-        let (ty, rest) = formatter
-            .strip_prefix('<')?
-            .rsplit_once(" as core::fmt::")?;
-        let style = match rest.split_once(">::fmt")?.0 {
+        let inside = formatter.strip_prefix('<')?;
+        let (ty, rest) = inside.rsplit_once(" as core::fmt::")?;
+        let (trait_name, _) = rest.split_once(">::fmt")?;
+        let style = match trait_name {
             "Display" => Style::Display,
             // The template has said whether it is in hexadecimal.
             "Debug" => spec.style,
@@ -97,21 +103,20 @@ impl<'m> Reader<'m> {
         }
         let Some(referent) = ty.strip_prefix("&mut ").or(ty.strip_prefix('&')) else {
             let scalar = Scalar::named(ty)?;
-            let bits = self
-                .builder
-                .load(self.module.integer(scalar.bits()), address);
+            let integer = self.module.integer(scalar.bits());
+            let bits = self.builder.load(integer, address);
             return Some(Slot::new(Part::Scalar(spec, scalar), [bits]));
         };
         let target = self.pointer(address, 0);
         match referent {
             "str" => {
-                let len = self
-                    .builder
-                    .load(self.module.integer(64), self.word(address, 1));
+                let place_of_len = self.word(address, 1);
+                let len = self.builder.load(self.module.integer(64), place_of_len);
                 Some(Slot::new(Part::Str(spec), [target, len]))
             }
             "dyn core::fmt::Debug" | "dyn core::fmt::Display" => {
-                let formatter = self.pointer(self.pointer(address, 1), FIRST_METHOD);
+                let vtable = self.pointer(address, 1);
+                let formatter = self.pointer(vtable, FIRST_METHOD);
                 Some(Slot::new(Part::Argument(spec), [target, formatter]))
             }
             _ => self.value(spec, target, referent),

@@ -45,10 +45,11 @@ pub fn shorten(module: &Module) {
             continue;
         };
         for call in function.calls() {
+            if !repeated.contains(&call.block()) {
+                continue;
+            }
             // `#[track_caller]` passes the location last.
-            if let Some(location) = call.arguments().pop()
-                && repeated.contains(&call.block())
-            {
+            if let Some(location) = call.arguments().pop() {
                 let text = Slot::text(&format!("{message} ({REMEDY})"));
                 Panic::replace(module, call, location, vec![text]);
             }

@@ -71,8 +71,10 @@ pub fn take_apart(module: &mut Module) -> Result<(), Fault> {
     for panic in Panic::all_in(module) {
         if panic.slots.iter().any(Slot::is_in_memory) {
             changed.push(panic.call.block().function().name());
-            let slots = panic.slots.iter().filter(|_| is_layout_known);
-            let slots = slots.cloned().map(Slot::or_placeholder).collect();
+            let mut slots = Vec::new();
+            if is_layout_known {
+                slots.extend(panic.slots.iter().cloned().map(Slot::or_placeholder));
+            }
             panic.rewrite(module, slots);
         }
     }
@@ -86,7 +88,11 @@ fn take_apart_where(module: &mut Module, is_wanted: impl Fn(&str) -> bool) -> Re
         let mut changed = Vec::new();
         for panic in Panic::all_in(module) {
             let function = panic.call.block().function().name();
-            if is_wanted(&function) && arguments::open_one_level(module, panic) {
+            if !is_wanted(&function) {
+                continue;
+            }
+            let has_changed = arguments::open_one_level(module, panic);
+            if has_changed {
                 changed.push(function);
             }
         }
@@ -113,7 +119,10 @@ fn is_sample_right(module: &Module) -> bool {
     };
     let mut panics = Panic::all_in(module);
     panics.retain(|panic| panic.call.block().function() == sample);
-    let ([panic], &[first, second]) = (&panics[..], &sample.parameters()[..]) else {
+    let [panic] = &panics[..] else {
+        return false;
+    };
+    let [first, second] = sample.parameters()[..] else {
         return false;
     };
     let ornate = Spec {
@@ -131,11 +140,11 @@ fn is_sample_right(module: &Module) -> bool {
         pads_with_zeros: true,
         ..Spec::PLAIN
     };
-    panic.slots
-        == [
-            Slot::text("a "),
-            Slot::new(Part::Scalar(ornate, Scalar::U64), [second]),
-            Slot::new(Part::Scalar(padded, Scalar::U64), [first]),
-            Slot::text(" sample"),
-        ]
+    let expected = [
+        Slot::text("a "),
+        Slot::new(Part::Scalar(ornate, Scalar::U64), [second]),
+        Slot::new(Part::Scalar(padded, Scalar::U64), [first]),
+        Slot::text(" sample"),
+    ];
+    panic.slots == expected
 }

@@ -84,7 +84,8 @@ impl<'m> Slot<'m> {
             _ => return None,
         };
         let mut text = String::new();
-        spec.append(&value, &mut text).map(|()| text)
+        spec.append(&value, &mut text)?;
+        Some(text)
     }
 }
 
@@ -171,14 +172,15 @@ impl<'m> Panic<'m> {
         let mut pieces = Vec::new();
         let mut numbers = Vec::new();
         for slot in &self.slots {
-            pieces.push(match (slot.constant_text(), &slot.part) {
-                (Some(text), _) => Piece::Text(text),
-                (None, &Part::Scalar(spec, scalar)) if numbers.len() < PanicRecord::MAX_VALUES => {
-                    numbers.push(slot.operands[0]);
-                    Piece::Scalar(spec, scalar)
-                }
-                _ => Piece::Text(PLACEHOLDER.into()),
-            });
+            let has_room = numbers.len() < PanicRecord::MAX_VALUES;
+            if let Some(text) = slot.constant_text() {
+                pieces.push(Piece::Text(text));
+            } else if has_room && let Part::Scalar(spec, scalar) = slot.part {
+                pieces.push(Piece::Scalar(spec, scalar));
+                numbers.push(slot.operands[0]);
+            } else {
+                pieces.push(Piece::Text(PLACEHOLDER.into()));
+            }
         }
         let says_nothing = pieces.is_empty() || pieces == [Piece::Text(PLACEHOLDER.into())];
         (!says_nothing).then_some((pieces, numbers))

@@ -1,4 +1,5 @@
-//! Reads the template of a `fmt::Arguments`. The comment on that type in `core` has the format.
+//! Reads the template of a `fmt::Arguments`. The comment on that type in
+//! [the source of `core`](https://doc.rust-lang.org/src/core/fmt/mod.rs.html) has the format.
 
 use fatbin_format::text::{Align, Spec, Style};
 
@@ -42,6 +43,7 @@ pub fn parse(mut bytes: &[u8]) -> Option<Vec<Item<'_>>> {
     }
 }
 
+/// Takes a little-endian number of `len` bytes.
 fn number(bytes: &mut &[u8], len: usize) -> Option<u32> {
     let digits = bytes.split_off(..len)?.iter();
     Some(digits.rfold(0, |number, &byte| number << 8 | u32::from(byte)))

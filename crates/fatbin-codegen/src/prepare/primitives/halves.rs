@@ -1,7 +1,7 @@
 //! 16-bit floats, as LLVM's own types. Each back end picks the instructions that its processor has.
 
 use crate::fault::Fault;
-use crate::llvm::{Builder, Module};
+use crate::llvm::Module;
 use crate::symbols;
 
 /// The `half` crate's conversions in software, on which all arithmetic of `f16` rests, and the
@@ -41,7 +41,7 @@ fn substitute(module: &Module) {
             continue;
         }
         for call in function.calls() {
-            call.replace_with(*Builder::before(call).call(primitive, &call.arguments()));
+            call.replace_with_call(primitive, &call.arguments());
         }
     }
 }

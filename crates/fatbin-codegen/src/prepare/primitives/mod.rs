@@ -1,4 +1,6 @@
 //! Defines what `fatbin-device` only declares: the vendor's own text, and what all vendors share.
+//!
+//! All of it is [LLVM's text](https://llvm.org/docs/LangRef.html).
 
 mod halves;
 mod instructions;
@@ -73,16 +75,16 @@ fn fence(dialect: &Dialect) -> String {
 fn float_update(rust_type: &str, ty: &str) -> String {
     let mut cases = String::new();
     let mut blocks = String::new();
-    let pairs = OPERATIONS
-        .iter()
-        .flat_map(|operation| ORDERINGS.map(|order| (operation, order)));
-    for (number, (operation, ordering)) in pairs.enumerate() {
-        cases += &format!("i32 {number}, label %case{number}\n");
-        blocks += &format!(
-            "case{number}:
-               %old{number} = atomicrmw {operation} ptr %address, {ty} %value {ordering}
-               ret {ty} %old{number}\n"
-        );
+    for (row, operation) in OPERATIONS.iter().enumerate() {
+        for (column, ordering) in ORDERINGS.iter().enumerate() {
+            let number = row * ORDERINGS.len() + column;
+            cases += &format!("i32 {number}, label %case{number}\n");
+            blocks += &format!(
+                "case{number}:
+                   %old{number} = atomicrmw {operation} ptr %address, {ty} %value {ordering}
+                   ret {ty} %old{number}\n"
+            );
+        }
     }
     let orderings = ORDERINGS.len();
     format!(

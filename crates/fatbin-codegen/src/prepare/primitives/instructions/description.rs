@@ -1,4 +1,8 @@
 //! Reads the name that `arch::instructions!` of `fatbin-device` gives a function.
+//!
+//! After a prefix it has a line each for the Rust function's name, the *form*, the result's type and the parameters,
+//! and then the instruction's text. The form is the kind of instruction, how the vendor holds arrays, and its letters
+//! for registers.
 
 const PREFIX: &str = "fatbin_instruction\n";
 

@@ -1,4 +1,5 @@
-//! An instruction as LLVM text.
+//! An instruction as LLVM text: a call of an intrinsic, or of
+//! [inline assembly](https://llvm.org/docs/LangRef.html#inline-assembler-expressions).
 
 use super::description::{Description, Kind, Operand};
 use crate::target::{END_MARK, START_MARK};
@@ -30,10 +31,8 @@ pub fn body(rust_name: &str, description: &Description) -> Result<String, String
     for (index, Operand { ty, count, .. }) in (1..).zip(&description.parameters) {
         let mut values = Vec::new();
         for part in 0..*count {
-            let (place, value) = (
-                format!("%place{index}.{part}"),
-                format!("%in{index}.{part}"),
-            );
+            let place = format!("%place{index}.{part}");
+            let value = format!("%in{index}.{part}");
             lines.push(format!(
                 "{place} = getelementptr {ty}, ptr %address{index}, i32 {part}"
             ));
@@ -89,10 +88,8 @@ fn assembly(
             1 => registers.push((operand.name, list)),
             _ => registers.push((operand.name, format!("{{{list}}}"))),
         }
-        constraints.extend(vec![
-            format!("{use_of_it}{}", operand.register);
-            operand.count
-        ]);
+        let constraint = format!("{use_of_it}{}", operand.register);
+        constraints.extend(vec![constraint; operand.count]);
     }
     let (effect, attributes) = if description.kind == Kind::PureAssembly {
         ("", "memory(none) nounwind willreturn")
@@ -101,7 +98,8 @@ fn assembly(
         ("sideeffect", "nounwind")
     };
     let text = marked(rust_name, &substitute(description.text, &registers)?);
-    let (constraints, arguments) = (constraints.join(","), arguments.join(", "));
+    let constraints = constraints.join(",");
+    let arguments = arguments.join(", ");
     Ok(format!(
         "asm {effect} \"{text}\", \"{constraints}\"({arguments}) {attributes}"
     ))
