@@ -11,7 +11,7 @@ use super::{lowering, meetings, primitives, spirv};
 use crate::backend::Dialect;
 use crate::emit::{record, waits};
 use crate::fault::Fault;
-use crate::llvm::{Builder, Global, Machine, Module, Output, Processor};
+use crate::llvm::{Global, Machine, Module, Output, Processor};
 use crate::prepare::inlining;
 use crate::target::{Kernels, Target};
 use crate::{checks, graphs, symbols};
@@ -63,11 +63,9 @@ pub fn run(
         };
         let translated = spirv::translate(&module, &layout, dialect, &kernel)?;
         if as_text {
-            text += &format!(
-                "{}\n{}\n{LAST_LINE}\n",
-                heading(&kernel.symbol),
-                translated.disassemble()
-            );
+            let heading = heading(&kernel.symbol);
+            let assembly = translated.disassemble();
+            text += &format!("{heading}\n{assembly}\n{LAST_LINE}\n");
         }
         let words = translated.assemble().into_iter();
         modules.push(words.flat_map(u32::to_le_bytes).collect());
@@ -93,14 +91,12 @@ pub fn heading(symbol: &str) -> String {
 
 /// Has each kernel that asks for the size of its waves take its block as one row of threads. Gives their names.
 fn flatten_blocks_with_waves(module: &Module) -> HashSet<String> {
-    let with_waves = graphs::before(
-        &graphs::calls(module),
-        module.function(primitives::WAVE_SIZE),
-    );
+    let wave_size = module.function(primitives::WAVE_SIZE);
+    let with_waves = graphs::before(&graphs::calls(module), wave_size);
     for call in module.calls_to(primitives::THREAD_ID) {
         if with_waves.contains(&call.block().function()) {
             let in_row = module.declare(primitives::THREAD_ID_IN_ROW, call.called_type());
-            call.replace_with(*Builder::before(call).call(in_row, &call.arguments()));
+            call.replace_with_call(in_row, &call.arguments());
         }
     }
     with_waves.iter().map(|function| function.name()).collect()

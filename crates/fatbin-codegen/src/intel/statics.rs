@@ -25,8 +25,11 @@ impl<'m> Layout<'m> {
         let mut globals = Vec::new();
         for global in module.globals() {
             let is_shared = global.ty().address_space() == Some(space::SHARED);
-            if !is_shared && !global.users().is_empty() {
-                globals.extend(global.contents().map(|contents| (global, contents)));
+            if is_shared || global.users().is_empty() {
+                continue;
+            }
+            if let Some(contents) = global.contents() {
+                globals.push((global, contents));
             }
         }
         // Zeros at the end are not stored.
@@ -66,14 +69,14 @@ impl<'m> Layout<'m> {
             self.write(offset, bytes);
         } else if let Some(words) = constant.as_words() {
             let bytes = Vec::from_iter(words.into_iter().flat_map(u64::to_le_bytes));
-            self.write(
-                offset,
-                &bytes[..ty.bits().unwrap_or(0).div_ceil(8) as usize],
-            );
+            let len = ty.bits().unwrap_or(0).div_ceil(8) as usize;
+            self.write(offset, &bytes[..len]);
         } else if ty.address_space().is_some() {
             let (address, is_of_static) = self.address(module, constant).ok_or_else(unreadable)?;
             self.write(offset, &address.to_le_bytes());
-            self.statics.pointers.extend(is_of_static.then_some(offset));
+            if is_of_static {
+                self.statics.pointers.push(offset);
+            }
         } else {
             let members = module.members_of(ty);
             if members.is_empty() {

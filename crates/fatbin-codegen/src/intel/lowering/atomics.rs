@@ -58,23 +58,25 @@ pub fn body_for(atomic: Instruction, dialect: &Dialect) -> Option<String> {
         format!("{name} = load atomic {word}, {pointer} %word {scope} {ordering}, align {bytes}")
     };
 
-    let (make_new, finish) = match operation {
-        Operation::Load => {
-            let load = load("%seen", ordering);
-            return Some(format!("{find_word}\n{load}\n{take_old}\nret {ty} %old"));
-        }
-        Operation::Store => (format!("%new = bitcast {ty} %a to {ty}"), "ret void".into()),
-        Operation::Update(update) => (updated(update, &ty), format!("ret {ty} %old")),
-        _ => (
-            format!(
-                "%is.expected = icmp eq {ty} %old, %b
-                 %new = select i1 %is.expected, {ty} %c, {ty} %old"
-            ),
-            format!(
-                "%begun = insertvalue {{ {ty}, i1 }} poison, {ty} %old, 0
-                 %result = insertvalue {{ {ty}, i1 }} %begun, i1 %is.expected, 1
-                 ret {{ {ty}, i1 }} %result"
-            ),
+    if operation == Operation::Load {
+        let load = load("%seen", ordering);
+        return Some(format!("{find_word}\n{load}\n{take_old}\nret {ty} %old"));
+    }
+    let make_new = match operation {
+        Operation::Store => format!("%new = bitcast {ty} %a to {ty}"),
+        Operation::Update(update) => updated(update, &ty),
+        _ => format!(
+            "%is.expected = icmp eq {ty} %old, %b
+             %new = select i1 %is.expected, {ty} %c, {ty} %old"
+        ),
+    };
+    let finish = match operation {
+        Operation::Store => "ret void".into(),
+        Operation::Update(_) => format!("ret {ty} %old"),
+        _ => format!(
+            "%begun = insertvalue {{ {ty}, i1 }} poison, {ty} %old, 0
+             %result = insertvalue {{ {ty}, i1 }} %begun, i1 %is.expected, 1
+             ret {{ {ty}, i1 }} %result"
         ),
     };
     let load = load("%first", "monotonic");

@@ -29,22 +29,28 @@ fn choose_number(ty: &str, predicate: &str) -> String {
 
 /// Rust's `as`. The limits are powers of two, which a float of 32 bits or more holds exactly.
 fn saturating_cast(float: Type, integer: Type, is_signed: bool) -> Option<String> {
-    let (from, to) = (float.name(), integer.name());
+    let from = float.name();
+    let to = integer.name();
     let (ty, widen) = match float.bits()? {
         16 => ("float", "fpext"),
         _ => (from.as_str(), "bitcast"),
     };
-    let value_bits = integer.bits().filter(|&bits| bits <= 64)? - u32::from(is_signed);
+    let bits = integer.bits()?;
+    if bits > 64 {
+        return None;
+    }
+    let value_bits = bits - u32::from(is_signed);
     let beyond = 2_f64.powi(value_bits as i32);
-    let (cast, lowest, limits) = match is_signed {
-        true => ("fptosi", -beyond, signed_limits(&to)),
-        false => (
-            "fptoui",
-            0.0,
-            format!("%greatest = add {to} -1, 0\n%least = add {to} 0, 0"),
-        ),
+    let lowest = if is_signed { -beyond } else { 0.0 };
+    let cast = if is_signed { "fptosi" } else { "fptoui" };
+    let limits = if is_signed {
+        signed_limits(&to)
+    } else {
+        format!("%greatest = add {to} -1, 0\n%least = add {to} 0, 0")
     };
-    let (beyond, lowest) = (beyond.to_bits(), lowest.to_bits());
+    // LLVM's text takes a float of any width as the bits of a double.
+    let beyond = beyond.to_bits();
+    let lowest = lowest.to_bits();
     Some(format!(
         "{limits}
          %x = {widen} {from} %a to {ty}
@@ -85,10 +91,9 @@ fn is_of_class(float: Type, classes: u64) -> Option<String> {
     let mut so_far = String::from("false");
     for (magnitudes, with_plus, with_minus) in rows {
         let len = magnitudes.end - magnitudes.start;
-        for (class, first) in [
-            (with_plus, magnitudes.start),
-            (with_minus, sign | magnitudes.start),
-        ] {
+        let positive = (with_plus, magnitudes.start);
+        let negative = (with_minus, sign | magnitudes.start);
+        for (class, first) in [positive, negative] {
             if classes >> class & 1 == 1 {
                 steps += &format!(
                     "%from{first} = sub i{bits} %bits, {first}

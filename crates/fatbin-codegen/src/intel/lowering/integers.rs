@@ -1,7 +1,7 @@
 //! LLVM's [intrinsics for integers](https://llvm.org/docs/LangRef.html#bit-manipulation-intrinsics), at any width.
 
-use super::text::{resize, signed_limits, stem};
-use crate::llvm::{Instruction, IntegerOperation, Kind, Operation, Sign};
+use super::text::{magnitude, resize, signed_limits, stem};
+use crate::llvm::{Instruction, Kind};
 
 pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {
     let Kind::Integer(bits) = call.arguments().first()?.ty().as_kind() else {
@@ -36,15 +36,6 @@ pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {
     Some(format!("{steps}\nret {} %result", call.ty().name()))
 }
 
-/// Also assigns `{name}.is.negative`.
-fn magnitude(name: &str, value: &str, ty: &str) -> String {
-    format!(
-        "{name}.is.negative = icmp slt {ty} {value}, 0
-         {name}.negated = sub {ty} 0, {value}
-         {name} = select i1 {name}.is.negative, {ty} {name}.negated, {ty} {value}"
-    )
-}
-
 fn three_way_comparison(sign: char, ty: &str, result: &str) -> String {
     format!(
         "%is.less = icmp {sign}lt {ty} %a, %b
@@ -56,18 +47,19 @@ fn three_way_comparison(sign: char, ty: &str, result: &str) -> String {
 
 /// The other half is shifted in two steps, since a shift by the whole width is undefined.
 fn funnel_shift(bits: u32, is_left: bool) -> String {
-    let (own, other) = match is_left {
-        true => (format!("shl i{bits} %a"), "lshr"),
-        false => (format!("lshr i{bits} %b"), "shl"),
+    let (own_shift, other_shift) = if is_left {
+        ("shl", "lshr")
+    } else {
+        ("lshr", "shl")
     };
-    let other_half = if is_left { "%b" } else { "%a" };
+    let (own_half, other_half) = if is_left { ("%a", "%b") } else { ("%b", "%a") };
     let last_bit = bits - 1;
     format!(
         "%distance = urem i{bits} %c, {bits}
          %rest = sub i{bits} {last_bit}, %distance
-         %own = {own}, %distance
-         %begun = {other} i{bits} {other_half}, 1
-         %other = {other} i{bits} %begun, %rest
+         %own = {own_shift} i{bits} {own_half}, %distance
+         %begun = {other_shift} i{bits} {other_half}, 1
+         %other = {other_shift} i{bits} %begun, %rest
          %result = or i{bits} %own, %other"
     )
 }
@@ -92,7 +84,8 @@ fn reverse(bits: u32, unit: u32) -> String {
         );
         size = double;
     }
-    let (padding, result) = (whole - bits, resize("%placed", whole, bits));
+    let padding = whole - bits;
+    let result = resize("%placed", whole, bits);
     steps + &format!("%placed = lshr i{whole} %by{whole}, {padding}\n%result = {result}")
 }
 
@@ -119,7 +112,8 @@ fn count_bits(count: &str, bits: u32) -> Option<String> {
         }
         _ => {
             let high_bits = bits - 64;
-            let (of_low, of_high) = (call(64, "%low"), call(high_bits, "%high"));
+            let of_low = call(64, "%low");
+            let of_high = call(high_bits, "%high");
             let widened = resize("%of.high.narrow", high_bits, 64);
             let total = match count {
                 "ctlz" => "select i1 %high.is.zero, i64 %both, i64 %of.high",
@@ -186,7 +180,8 @@ fn checked(operation: &str, bits: u32) -> Option<String> {
 }
 
 fn with_overflow(operation: &str, bits: u32) -> Option<String> {
-    let (steps, pair) = (checked(operation, bits)?, format!("{{ i{bits}, i1 }}"));
+    let steps = checked(operation, bits)?;
+    let pair = format!("{{ i{bits}, i1 }}");
     Some(format!(
         "{steps}
          %begun = insertvalue {pair} poison, i{bits} %wrapped, 0
@@ -195,7 +190,8 @@ fn with_overflow(operation: &str, bits: u32) -> Option<String> {
 }
 
 fn saturating(operation: &str, bits: u32) -> Option<String> {
-    let (steps, ty) = (checked(operation, bits)?, format!("i{bits}"));
+    let steps = checked(operation, bits)?;
+    let ty = format!("i{bits}");
     let limit = match operation {
         "uadd" => format!("%limit = add {ty} -1, 0"),
         "usub" => format!("%limit = add {ty} 0, 0"),
@@ -208,71 +204,4 @@ fn saturating(operation: &str, bits: u32) -> Option<String> {
     Some(format!(
         "{steps}\n{limit}\n%result = select i1 %overflows, {ty} %limit, {ty} %wrapped"
     ))
-}
-
-/// A quotient or a remainder of more than 64 bits.
-pub fn wide_division(instruction: Instruction) -> Option<String> {
-    let bits = instruction.ty().bits().filter(|&bits| bits > 64)?;
-    let (is_quotient, sign) = match instruction.operation()? {
-        Operation::Integer(IntegerOperation::Divide(sign)) => (true, sign),
-        Operation::Integer(IntegerOperation::Remainder(sign)) => (false, sign),
-        _ => return None,
-    };
-    Some(match sign {
-        Sign::Unsigned => long_division(bits, is_quotient),
-        Sign::Signed => signed_division(&format!("i{bits}"), is_quotient),
-    })
-}
-
-/// A bit at a time. The quotient takes the places of the dividend's bits as they move out.
-fn long_division(bits: u32, is_quotient: bool) -> String {
-    let (ty, last_bit) = (format!("i{bits}"), bits - 1);
-    let result = if is_quotient {
-        "%next.digits"
-    } else {
-        "%next.rest"
-    };
-    format!(
-        "  br label %step
-         step:
-           %done = phi i32 [0, %start], [%next.done, %step]
-           %digits = phi {ty} [%a, %start], [%next.digits, %step]
-           %rest = phi {ty} [0, %start], [%next.rest, %step]
-           %top = lshr {ty} %digits, {last_bit}
-           %carries = icmp slt {ty} %rest, 0
-           %doubled = shl {ty} %rest, 1
-           %grown = or {ty} %doubled, %top
-           %is.enough = icmp uge {ty} %grown, %b
-           %fits = or i1 %carries, %is.enough
-           %less = sub {ty} %grown, %b
-           %next.rest = select i1 %fits, {ty} %less, {ty} %grown
-           %moved = shl {ty} %digits, 1
-           %digit = zext i1 %fits to {ty}
-           %next.digits = or {ty} %moved, %digit
-           %next.done = add i32 %done, 1
-           %has.more = icmp ult i32 %next.done, {bits}
-           br i1 %has.more, label %step, label %end
-         end:
-           ret {ty} {result}"
-    )
-}
-
-fn signed_division(ty: &str, is_quotient: bool) -> String {
-    let (dividend, divisor) = (
-        magnitude("%dividend", "%a", ty),
-        magnitude("%divisor", "%b", ty),
-    );
-    let (opcode, other_sign) = match is_quotient {
-        true => ("udiv", "%divisor.is.negative"),
-        false => ("urem", "false"),
-    };
-    format!(
-        "{dividend}
-         {divisor}
-         %magnitude = {opcode} {ty} %dividend, %divisor
-         %negated = sub {ty} 0, %magnitude
-         %is.negative = xor i1 %dividend.is.negative, {other_sign}
-         %result = select i1 %is.negative, {ty} %negated, {ty} %magnitude
-         ret {ty} %result"
-    )
 }

@@ -1,4 +1,6 @@
 //! Copies and fills. SPIR-V has no fill, and no copy between ranges that overlap.
+//!
+//! LLVM has them as [intrinsics](https://llvm.org/docs/LangRef.html#llvm-memcpy-intrinsic).
 
 use super::text::{resize, stem};
 use crate::llvm::Instruction;
@@ -16,37 +18,37 @@ pub fn intrinsic(name: &str, call: Instruction) -> Option<String> {
         alignment = alignment.min(call.argument_alignment(1));
     }
     // Only of a constant length is it known that no bytes are left over.
-    let len_alignment = len
-        .as_integer()
-        .map_or(1, |len| 1 << len.trailing_zeros().min(3));
+    let len_alignment = match len.as_integer() {
+        Some(len) => 1 << len.trailing_zeros().min(3),
+        None => 1,
+    };
     let step = alignment.min(len_alignment);
     let piece = format!("i{}", 8 * step);
-    let (to, source) = (to.ty().name(), source.ty().name());
+    let to = to.ty().name();
+    let source = source.ty().name();
 
-    let (before_loop, value) = match operation {
-        "memset" => (
-            format!(
-                "%byte = {}
-                 %ones = udiv {piece} -1, 255",
-                resize("%b", 8, 8 * step as u32)
-            ),
-            format!("%value = mul {piece} %byte, %ones"),
-        ),
-        _ => (
-            String::new(),
-            format!(
-                "%from = getelementptr inbounds {piece}, {source} %b, i64 %index
-                 %value = load {piece}, {source} %from, align {step}"
-            ),
-        ),
+    let mut before_loop = String::new();
+    let value = if operation == "memset" {
+        let byte = resize("%b", 8, 8 * step as u32);
+        before_loop = format!(
+            "%byte = {byte}
+             %ones = udiv {piece} -1, 255"
+        );
+        format!("%value = mul {piece} %byte, %ones")
+    } else {
+        format!(
+            "%from = getelementptr inbounds {piece}, {source} %b, i64 %index
+             %value = load {piece}, {source} %from, align {step}"
+        )
     };
-    let direction = match operation == "memmove" {
-        true => format!(
+    let direction = if operation == "memmove" {
+        format!(
             "%to.address = ptrtoint {to} %a to i64
              %from.address = ptrtoint {source} %b to i64
              %goes.down = icmp ugt i64 %to.address, %from.address"
-        ),
-        false => "%goes.down = or i1 false, false".into(),
+        )
+    } else {
+        "%goes.down = or i1 false, false".into()
     };
     let bytes = resize("%c", len.ty().bits()?, 64);
     let shift = step.ilog2();

@@ -5,6 +5,7 @@
 //! No optimiser runs afterwards, since it would put the instructions together again.
 
 mod atomics;
+mod division;
 mod floats;
 mod integers;
 mod memory;
@@ -14,7 +15,7 @@ use std::collections::BTreeMap;
 
 use crate::backend::Dialect;
 use crate::fault::Fault;
-use crate::llvm::{Builder, Instruction, Module, Opcode, Value};
+use crate::llvm::{Instruction, Module, Type, Value};
 
 pub fn run(module: &mut Module, dialect: &Dialect) -> Result<(), Fault> {
     // A body may hold what needs lowering in turn.
@@ -30,32 +31,37 @@ pub fn run(module: &mut Module, dialect: &Dialect) -> Result<(), Fault> {
 
 /// Gives the text of the functions that are now called.
 fn call_bodies(module: &Module, dialect: &Dialect) -> String {
+    // Instructions share a function if all of it but the name would be the same.
     let mut names = BTreeMap::new();
     for instruction in module.instructions() {
         let Some(body) = body_for(instruction, dialect) else {
             continue;
         };
-        let operands = match instruction.opcode() {
-            Opcode::Call => instruction.arguments(),
-            _ => instruction.operands(),
-        };
+        let operands = instruction.inputs();
         let types = Vec::from_iter(operands.iter().copied().map(Value::ty));
-        let parameters = types.iter().zip('a'..);
-        let parameters =
-            Vec::from_iter(parameters.map(|(ty, letter)| format!("{} %{letter}", ty.name())));
+        let parameters = parameter_list(&types);
         let result = instruction.ty().name();
-        let rest = format!(
-            "({}) alwaysinline {{\nstart:\n{body}\n}}\n",
-            parameters.join(", ")
-        );
+        let after_name = format!("({parameters}) alwaysinline {{\nstart:\n{body}\n}}\n");
 
         let next_name = format!("fatbin_lowered_{}", names.len());
-        let name = names.entry((result, rest)).or_insert(next_name);
+        let name = names.entry((result, after_name)).or_insert(next_name);
         let function = module.declare(name, instruction.ty().function(&types));
-        instruction.replace_with(*Builder::before(instruction).call(function, &operands));
+        instruction.replace_with_call(function, &operands);
     }
-    let define = |((result, rest), name)| format!("define linkonce_odr {result} @{name}{rest}");
-    names.into_iter().map(define).collect()
+    let mut definitions = String::new();
+    for ((result, after_name), name) in names {
+        definitions += &format!("define linkonce_odr {result} @{name}{after_name}");
+    }
+    definitions
+}
+
+/// Such as `i32 %a, float %b`.
+fn parameter_list(types: &[Type]) -> String {
+    let mut parameters = Vec::new();
+    for (ty, letter) in types.iter().zip('a'..) {
+        parameters.push(format!("{} %{letter}", ty.name()));
+    }
+    parameters.join(", ")
 }
 
 fn body_for(instruction: Instruction, dialect: &Dialect) -> Option<String> {
@@ -63,7 +69,7 @@ fn body_for(instruction: Instruction, dialect: &Dialect) -> Option<String> {
         return atomics::body_for(instruction, dialect);
     }
     let Some(callee) = instruction.callee() else {
-        return integers::wide_division(instruction);
+        return division::body_for(instruction);
     };
     let name = callee.name();
     let name = name.strip_prefix("llvm.")?;

@@ -28,3 +28,12 @@ pub fn signed_limits(ty: &str) -> String {
          %least = xor {ty} %greatest, -1"
     )
 }
+
+/// Assigns the magnitude of the signed `value` to `name`, and its sign to `{name}.is.negative`.
+pub fn magnitude(name: &str, value: &str, ty: &str) -> String {
+    format!(
+        "{name}.is.negative = icmp slt {ty} {value}, 0
+         {name}.negated = sub {ty} 0, {value}
+         {name} = select i1 {name}.is.negative, {ty} {name}.negated, {ty} {value}"
+    )
+}

@@ -29,13 +29,12 @@ pub fn separate<'m>(start: Block<'m>, meeting: Block<'m>) -> Vec<Block<'m>> {
             shared.extend(from(block));
         }
     }
-    let (to_copy, own): (Vec<_>, Vec<_>) =
+    let (to_copy, mut own): (Vec<_>, Vec<_>) =
         approach.iter().partition(|block| shared.contains(block));
     let copies = copy_blocks(&to_copy);
     for &block in &own {
         redirect(block, &copies);
     }
-    own.into_iter()
-        .chain(to_copy.iter().map(|block| copies[block]))
-        .collect()
+    own.extend(to_copy.iter().map(|block| copies[block]));
+    own
 }

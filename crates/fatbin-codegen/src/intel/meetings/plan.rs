@@ -23,11 +23,8 @@ pub struct Meeting {
 /// Each barrier of `kernel` must be the last thing that its block does.
 pub fn meetings_of(kernel: Function) -> Vec<Meeting> {
     let blocks = kernel.blocks();
-    let barriers: HashSet<_> = blocks
-        .iter()
-        .copied()
-        .filter(|&one| has_barrier(one))
-        .collect();
+    let mut barriers: HashSet<_> = blocks.iter().copied().collect();
+    barriers.retain(|&block| has_barrier(block));
     if barriers.is_empty() {
         return Vec::new();
     }
@@ -55,17 +52,15 @@ pub fn meetings_of(kernel: Function) -> Vec<Meeting> {
     let mut meetings = BTreeMap::<usize, Meeting>::new();
     for (number, stop) in stops.iter().enumerate() {
         let meeting = meetings.entry(groups.find(number)).or_default();
-        match barriers.contains(stop) {
-            true => meeting.barriers.push(name_of(*stop)),
-            false => meeting.exits.push(name_of(*stop)),
+        if barriers.contains(stop) {
+            meeting.barriers.push(name_of(*stop));
+        } else {
+            meeting.exits.push(name_of(*stop));
         }
     }
     for (start, stop) in starts_with_a_stop {
-        meetings
-            .entry(groups.find(stop))
-            .or_default()
-            .starts
-            .push(name_of(start));
+        let meeting = meetings.entry(groups.find(stop)).or_default();
+        meeting.starts.push(name_of(start));
     }
     let is_needed = |meeting: &Meeting| {
         !meeting.barriers.is_empty() && meeting.barriers.len() + meeting.exits.len() > 1

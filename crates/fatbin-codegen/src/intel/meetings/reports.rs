@@ -4,7 +4,7 @@
 //! panicked. With a report for each check, it finds a small kernel not worth vectorising.
 
 use crate::editing::split_before;
-use crate::llvm::{Block, Builder, Function, Instruction, Module, Value};
+use crate::llvm::{Block, Builder, Function, Instruction, Module};
 use crate::symbols::{RECORD_OF_DEVICE, REPORT};
 
 /// Lets the panics in `blocks` share one report.
@@ -20,17 +20,18 @@ pub fn share<'m>(module: &'m Module, blocks: &[Block<'m>]) {
 
     // Each argument has a variable, as wide as the widest that any report has at its position.
     let at_start = Builder::before(kernel.instructions()[0]);
-    let types = widest_arguments(module, &reports)
-        .into_iter()
-        .map(|bytes| module.integer(8 * bytes));
-    let variables = Vec::from_iter(types.map(|ty| (ty, *at_start.alloca(ty))));
+    let mut variables = Vec::new();
+    for bytes in widest_arguments(module, &reports) {
+        let ty = module.integer(8 * bytes);
+        variables.push((ty, *at_start.alloca(ty)));
+    }
 
     let shared = kernel.append_block();
     let builder = Builder::at_end_of(shared);
-    let arguments: Vec<Value> = variables
-        .iter()
-        .map(|&(ty, variable)| builder.load(ty, variable))
-        .collect();
+    let mut arguments = Vec::new();
+    for &(ty, variable) in &variables {
+        arguments.push(builder.load(ty, variable));
+    }
     builder.call(first.callee().expect("it calls by name"), &arguments);
     builder.copy(first.block().terminator());
 
@@ -58,7 +59,8 @@ pub fn put_in_loops<'m>(module: &'m Module, kernel: Function<'m>) {
         let jump = body.terminator();
         let builder = Builder::before(jump);
         let look = module.declare(RECORD_OF_DEVICE, module.integer(32).function(&[]));
-        let is_closed = builder.is_not_zero(*builder.call(look, &[]));
+        let gate = builder.call(look, &[]);
+        let is_closed = builder.is_not_zero(*gate);
         builder.branch(is_closed, after, body);
         jump.erase();
     }
