@@ -1,4 +1,5 @@
-//! Atomics, fences and barriers. `lowering` has left only those on 32 and 64 bits that OpenCL has.
+//! [Atomics](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#_atomic_instructions), fences and barriers.
+//! `lowering` has left only those on 32 and 64 bits that OpenCL has.
 
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, MemorySemantics, Op, Scope};
@@ -28,7 +29,8 @@ impl Encoder {
     }
 
     pub fn barrier(&mut self, scope: Scope) {
-        let (scope, semantics) = (self.scope(scope), self.semantics(Ordering::AcquireRelease));
+        let scope = self.scope(scope);
+        let semantics = self.semantics(Ordering::AcquireRelease);
         self.statement(Op::ControlBarrier, vec![scope.clone(), scope, semantics]);
     }
 }
@@ -39,10 +41,12 @@ impl<'m> Translator<'m, '_> {
         atomic: Instruction<'m>,
         operation: &Operation,
     ) -> Result<Vec<Part>, Fault> {
-        let scope = match atomic {
-            _ if atomic.has_scope(self.dialect.block_scope) => Scope::Workgroup,
-            _ if atomic.has_scope(self.dialect.device_scope) => Scope::Device,
-            _ => Scope::CrossDevice,
+        let scope = if atomic.has_scope(self.dialect.block_scope) {
+            Scope::Workgroup
+        } else if atomic.has_scope(self.dialect.device_scope) {
+            Scope::Device
+        } else {
+            Scope::CrossDevice
         };
         let ordering = atomic.ordering();
         let mut operands = vec![self.encoder.scope(scope), self.encoder.semantics(ordering)];
@@ -62,8 +66,10 @@ impl<'m> Translator<'m, '_> {
         if integer == Scalar::U64 {
             self.encoder.require(Capability::Int64Atomics);
         }
-        let (address, ty) = (self.part(address)?, self.encoder.ty(integer));
-        operands.insert(0, Operand::IdRef(self.encoder.pointer_to(ty, address)));
+        let address = self.part(address)?;
+        let ty = self.encoder.ty(integer);
+        let pointer = self.encoder.pointer_to(ty, address);
+        operands.insert(0, Operand::IdRef(pointer));
         let mut integers = Vec::new();
         for value in values {
             let part = self.part(value)?;
@@ -92,10 +98,11 @@ impl<'m> Translator<'m, '_> {
         let old = self.encoder.part(op, integer, operands);
         let mut parts = vec![self.encoder.integer_as(old, scalar)];
         if op == Op::AtomicCompareExchange {
-            parts.push(
-                self.encoder
-                    .apply(Op::IEqual, Scalar::Bool, &[old, integers[0]]),
-            );
+            let expected = integers[0];
+            let has_exchanged = self
+                .encoder
+                .apply(Op::IEqual, Scalar::Bool, &[old, expected]);
+            parts.push(has_exchanged);
         }
         Ok(parts)
     }

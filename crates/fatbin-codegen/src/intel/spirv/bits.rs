@@ -66,14 +66,15 @@ impl Encoder {
     /// Lays `parts` end to end, with zeros after them, and cuts `scalars` from that.
     pub fn regroup(&mut self, parts: &[Part], scalars: &[Scalar]) -> Vec<Part> {
         let mut first_bit = 0;
-        let mut cut = |scalar: &Scalar| {
-            let part = self.cut(parts, first_bit, *scalar);
+        let mut regrouped = Vec::new();
+        for &scalar in scalars {
+            regrouped.push(self.cut(parts, first_bit, scalar));
             first_bit += scalar.bits();
-            part
-        };
-        scalars.iter().map(&mut cut).collect()
+        }
+        regrouped
     }
 
+    /// The `scalar` whose bits begin at `first_bit` of `parts`.
     fn cut(&mut self, parts: &[Part], first_bit: u32, scalar: Scalar) -> Part {
         let integer = Scalar::Integer(scalar.bits());
         let mut gathered = None;

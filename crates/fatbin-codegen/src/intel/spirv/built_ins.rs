@@ -20,7 +20,8 @@ impl Encoder {
     }
 
     pub fn lane(&mut self) -> Part {
-        let (scalar, ty) = (Scalar::U32, self.ty(Scalar::U32));
+        let scalar = Scalar::U32;
+        let ty = self.ty(scalar);
         let id = self.read_built_in(BuiltIn::SubgroupLocalInvocationId, ty);
         Part { id, scalar }
     }

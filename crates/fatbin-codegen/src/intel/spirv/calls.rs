@@ -4,6 +4,7 @@ use fatbin_format::code_object::spirv::Parameter;
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Op, OpenclStd100Op, Scope};
 
+use super::encoder::Encoder;
 use super::scalar::{Part, Scalar};
 use super::translator::Translator;
 use crate::fault::Fault;
@@ -45,13 +46,13 @@ impl<'m> Translator<'m, '_> {
             return Err(Fault::OnlyOnAmd(name));
         }
         let refusal = || Fault::Untranslatable(format!("`{name}`"));
-        let arguments = call.arguments().into_iter().map(|one| self.part(one));
-        let arguments = arguments
-            .collect::<Result<Vec<_>, _>>()
-            .map_err(|_| refusal())?;
+        let mut arguments = Vec::new();
+        for argument in call.arguments() {
+            arguments.push(self.part(argument).map_err(|_| refusal())?);
+        }
         let axis = || call.arguments()[0].as_integer().ok_or_else(refusal);
 
-        Ok(Some(match name.as_str() {
+        let result = match name.as_str() {
             primitives::BARRIER => {
                 self.encoder.barrier(Scope::Workgroup);
                 return Ok(None);
@@ -63,47 +64,45 @@ impl<'m> Translator<'m, '_> {
             primitives::LOCAL_ID => self.encoder.id_along(BuiltIn::LocalInvocationId, axis()?),
             primitives::GROUP_ID => self.encoder.id_along(BuiltIn::WorkgroupId, axis()?),
             primitives::LANE => self.encoder.lane(),
-            primitives::BALLOT => self.ballot(arguments[0]),
-            primitives::SHUFFLE => {
-                self.encoder.require(Capability::GroupNonUniformShuffle);
-                let wave = self.encoder.scope(Scope::Subgroup);
-                let operands = vec![wave, arguments[0].operand(), arguments[1].operand()];
-                self.encoder
-                    .part(Op::GroupNonUniformShuffle, Scalar::U32, operands)
-            }
+            primitives::BALLOT => self.encoder.ballot(arguments[0]),
+            primitives::SHUFFLE => self.encoder.shuffle(arguments[0], arguments[1]),
             primitives::REPORT_ADDRESS => self.parameter(Parameter::Report),
-            _ => match stem(&name).ok_or_else(refusal)? {
-                "ctpop" => self
-                    .encoder
-                    .apply(Op::BitCount, arguments[0].scalar, &arguments),
-                "ctlz" => self.encoder.call(OpenclStd100Op::clz, &arguments[..1]),
-                "cttz" => self.encoder.call(OpenclStd100Op::ctz, &arguments[..1]),
-                other => {
-                    let function = float_function(other).ok_or_else(refusal)?;
-                    self.encoder.float_function(function, &arguments)
-                }
-            },
-        }))
+            _ => self
+                .encoder
+                .arithmetic(&name, &arguments)
+                .ok_or_else(refusal)?,
+        };
+        Ok(Some(result))
     }
+}
 
+impl Encoder {
     /// Of the 128 lanes that a ballot has room for, the first 32.
     fn ballot(&mut self, condition: Part) -> Part {
-        let encoder = &mut self.encoder;
-        encoder.require(Capability::GroupNonUniformBallot);
-        let (ty, wave) = (
-            encoder.vector_type(Scalar::U32, 4),
-            encoder.scope(Scope::Subgroup),
-        );
-        let votes = encoder.instruction(
-            Op::GroupNonUniformBallot,
-            ty,
-            vec![wave, condition.operand()],
-        );
-        encoder.part(
-            Op::CompositeExtract,
-            Scalar::U32,
-            vec![Operand::IdRef(votes), 0_u32.into()],
-        )
+        self.require(Capability::GroupNonUniformBallot);
+        let ty = self.vector_type(Scalar::U32, 4);
+        let wave = self.scope(Scope::Subgroup);
+        let operands = vec![wave, condition.operand()];
+        let votes = self.instruction(Op::GroupNonUniformBallot, ty, operands);
+        let first_word = vec![Operand::IdRef(votes), 0_u32.into()];
+        self.part(Op::CompositeExtract, Scalar::U32, first_word)
+    }
+
+    fn shuffle(&mut self, value: Part, source: Part) -> Part {
+        self.require(Capability::GroupNonUniformShuffle);
+        let wave = self.scope(Scope::Subgroup);
+        let operands = vec![wave, value.operand(), source.operand()];
+        self.part(Op::GroupNonUniformShuffle, Scalar::U32, operands)
+    }
+
+    /// A call of the function `name`. `None` if neither SPIR-V nor OpenCL has it.
+    fn arithmetic(&mut self, name: &str, arguments: &[Part]) -> Option<Part> {
+        Some(match stem(name)? {
+            "ctpop" => self.apply(Op::BitCount, arguments[0].scalar, arguments),
+            "ctlz" => self.call(OpenclStd100Op::clz, &arguments[..1]),
+            "cttz" => self.call(OpenclStd100Op::ctz, &arguments[..1]),
+            other => self.float_function(float_function(other)?, arguments),
+        })
     }
 }
 
@@ -142,10 +141,12 @@ fn float_function(stem: &str) -> Option<OpenclStd100Op> {
 fn refuse_assembly(call: Instruction) -> Fault {
     let text = call.called().and_then(|called| called.as_assembly());
     let text = text.unwrap_or_default();
+    if text.contains(".error")
+        && let Some(message) = text.split('"').nth(1)
+    {
+        return Fault::Llvm(message.to_owned());
+    }
     let first_line = text.lines().next().unwrap_or_default();
     let name = first_line.strip_prefix(START_MARK).unwrap_or(first_line);
-    match text.split('"').nth(1).filter(|_| text.contains(".error")) {
-        Some(error) => Fault::Llvm(error.to_owned()),
-        None => Fault::OnlyOnAmd(name.to_owned()),
-    }
+    Fault::OnlyOnAmd(name.to_owned())
 }

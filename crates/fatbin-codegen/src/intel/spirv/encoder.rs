@@ -1,4 +1,6 @@
 //! Collects the instructions of one module. Each type, constant and capability is declared once, at its first use.
+//!
+//! Each goes to its section of the [module](https://registry.khronos.org/SPIR-V/specs/unified1/SPIRV.html#_logical_layout_of_a_module).
 
 use std::collections::HashMap;
 
@@ -70,9 +72,8 @@ impl Encoder {
 
     pub fn decorate(&mut self, id: Word, decoration: Decoration, details: &[Operand]) {
         let operands = [&[Operand::IdRef(id), decoration.into()], details].concat();
-        self.module
-            .annotations
-            .push(without_result(Op::Decorate, operands));
+        let annotation = without_result(Op::Decorate, operands);
+        self.module.annotations.push(annotation);
     }
 
     /// A type or a constant.
@@ -120,11 +121,8 @@ impl Encoder {
         if class == StorageClass::Generic {
             self.require(Capability::GenericPointer);
         }
-        self.declare(
-            Op::TypePointer,
-            None,
-            vec![class.into(), Operand::IdRef(pointee)],
-        )
+        let operands = vec![class.into(), Operand::IdRef(pointee)];
+        self.declare(Op::TypePointer, None, operands)
     }
 
     pub fn vector_type(&mut self, element: Scalar, len: usize) -> Word {
@@ -158,11 +156,11 @@ impl Encoder {
 
     /// Makes a function of the blocks so far, and gives its id. `parameters` are ids with their types.
     pub fn end_function(&mut self, parameters: &[(Word, Word)]) -> Word {
-        let (id, void) = (self.new_id(), self.declare(Op::TypeVoid, None, Vec::new()));
-        let types = [void]
-            .into_iter()
-            .chain(parameters.iter().map(|&(_, ty)| ty));
-        let ty = self.declare(Op::TypeFunction, None, types.map(Operand::IdRef).collect());
+        let id = self.new_id();
+        let void = self.declare(Op::TypeVoid, None, Vec::new());
+        let mut types = vec![Operand::IdRef(void)];
+        types.extend(parameters.iter().map(|&(_, ty)| Operand::IdRef(ty)));
+        let ty = self.declare(Op::TypeFunction, None, types);
         let head = vec![FunctionControl::NONE.into(), Operand::IdRef(ty)];
         let declare = |&(id, ty): &(Word, Word)| {
             Instruction::new(Op::FunctionParameter, Some(ty), Some(id), Vec::new())

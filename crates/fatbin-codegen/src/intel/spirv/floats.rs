@@ -83,12 +83,9 @@ impl Encoder {
             Some(Relation::Less) => [Op::FOrdLessThan, Op::FUnordLessThan],
             Some(Relation::LessOrEqual) => [Op::FOrdLessThanEqual, Op::FUnordLessThanEqual],
         };
+        let op = if if_nan { unordered } else { ordered };
         let floats = self.as_floats(operands);
-        self.apply(
-            if if_nan { unordered } else { ordered },
-            Scalar::Bool,
-            &floats,
-        )
+        self.apply(op, Scalar::Bool, &floats)
     }
 
     pub fn float_to_integer(&mut self, part: Part, sign: Sign, scalar: Scalar) -> Part {

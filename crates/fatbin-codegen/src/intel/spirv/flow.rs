@@ -16,19 +16,21 @@ type Labels<'m> = HashMap<Block<'m>, Word>;
 impl<'m> Translator<'m, '_> {
     /// Ends the block that has been begun, and translates `blocks`, which are in the order of dominance.
     pub fn body(&mut self, blocks: &[Block<'m>]) -> Result<(), Fault> {
-        let labels: Labels = blocks
-            .iter()
-            .map(|&block| (block, self.encoder.new_id()))
-            .collect();
-        self.encoder
-            .statement(Op::Branch, vec![Operand::IdRef(labels[&blocks[0]])]);
+        let mut labels = Labels::new();
+        for &block in blocks {
+            labels.insert(block, self.encoder.new_id());
+        }
+        let first_label = Operand::IdRef(labels[&blocks[0]]);
+        self.encoder.statement(Op::Branch, vec![first_label]);
         let first_position = self.encoder.blocks.len();
         for &block in blocks {
             self.encoder.begin_block(labels[&block]);
             for instruction in block.instructions() {
+                if instruction == block.terminator() || calls::is_hint(instruction) {
+                    continue;
+                }
                 let parts = match instruction.opcode() {
-                    _ if instruction == block.terminator() => break,
-                    _ if calls::is_hint(instruction) => continue,
+                    // `make_room_on_stack` has translated it.
                     Opcode::Alloca => continue,
                     Opcode::Phi => self.begin_phi(instruction)?,
                     _ => self.operation(*instruction)?,
@@ -63,10 +65,11 @@ impl<'m> Translator<'m, '_> {
 
     /// Its operands may not have been translated yet.
     fn begin_phi(&mut self, phi: Instruction<'m>) -> Result<Vec<Part>, Fault> {
-        let scalars = Scalar::all_in(phi.ty())?.into_iter();
-        Ok(scalars
-            .map(|scalar| self.encoder.part(Op::Phi, scalar, Vec::new()))
-            .collect())
+        let mut parts = Vec::new();
+        for scalar in Scalar::all_in(phi.ty())? {
+            parts.push(self.encoder.part(Op::Phi, scalar, Vec::new()));
+        }
+        Ok(parts)
     }
 
     /// `position` is that of the translated block, which begins with a phi for each part of each of those of `block`.
@@ -77,23 +80,22 @@ impl<'m> Translator<'m, '_> {
         labels: &Labels<'m>,
     ) -> Result<(), Fault> {
         let mut first = 0;
-        for phi in block
-            .instructions()
-            .into_iter()
-            .take_while(|one| one.opcode() == Opcode::Phi)
-        {
+        let instructions = block.instructions().into_iter();
+        for phi in instructions.take_while(|one| one.opcode() == Opcode::Phi) {
             let mut seen = HashSet::new();
             for (from, value) in phi.incoming() {
-                // LLVM lists a block once for each edge, and also those that are never reached.
-                let Some(&label) = labels.get(&from).filter(|_| seen.insert(from)) else {
+                // LLVM also lists the blocks that are never reached, and each once for each edge.
+                let Some(&label) = labels.get(&from) else {
                     continue;
                 };
+                if !seen.insert(from) {
+                    continue;
+                }
                 let parts = self.parts(value)?;
                 let translated = &mut self.encoder.blocks[position].instructions[first..];
                 for (translated, part) in translated.iter_mut().zip(parts) {
-                    translated
-                        .operands
-                        .extend([part.operand(), Operand::IdRef(label)]);
+                    translated.operands.push(part.operand());
+                    translated.operands.push(Operand::IdRef(label));
                 }
             }
             first += self.values[&phi].len();

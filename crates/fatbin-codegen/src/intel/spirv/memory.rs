@@ -1,14 +1,14 @@
-//! Addresses, loads and stores.
+//! Loads and stores.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{MemoryAccess, Op, OpenclStd100Op, StorageClass, Word};
+use rspirv::spirv::{MemoryAccess, Op, OpenclStd100Op, Word};
 
 use super::encoder::Encoder;
 use super::scalar::{Part, Scalar, unknown};
 use super::strides::varies_along_x;
 use super::translator::Translator;
 use crate::fault::Fault;
-use crate::llvm::{Instruction, Kind, Sign, Type, Value};
+use crate::llvm::{Instruction, Kind, Type, Value};
 
 /// Where an access is, and what is known of it.
 #[derive(Clone, Copy)]
@@ -28,74 +28,7 @@ impl Place {
     }
 }
 
-fn class_of(pointer: Part) -> StorageClass {
-    match pointer.scalar {
-        Scalar::Pointer(class) => class,
-        _ => unreachable!("LLVM has verified that an address is a pointer"),
-    }
-}
-
 impl Encoder {
-    /// `pointer` as one to the type `pointee`.
-    pub fn pointer_to(&mut self, pointee: Word, pointer: Part) -> Word {
-        let ty = self.pointer_type(class_of(pointer), pointee);
-        if ty == self.ty(pointer.scalar) {
-            return pointer.id;
-        }
-        self.instruction(Op::Bitcast, ty, vec![pointer.operand()])
-    }
-
-    /// The reverse of [`Self::pointer_to`], for any type but a byte.
-    pub fn pointer_to_bytes(&mut self, class: StorageClass, typed: Word) -> Part {
-        self.part(
-            Op::Bitcast,
-            Scalar::Pointer(class),
-            vec![Operand::IdRef(typed)],
-        )
-    }
-
-    pub fn offset(&mut self, pointer: Part, bytes: u64) -> Part {
-        if bytes == 0 {
-            return pointer;
-        }
-        let bytes = self.constant(Scalar::U64, bytes);
-        self.apply(
-            Op::InBoundsPtrAccessChain,
-            pointer.scalar,
-            &[pointer, bytes],
-        )
-    }
-
-    /// The address of element `index`, where each has `size` bytes.
-    fn element(&mut self, op: Op, pointer: Part, index: Part, size: u64) -> Part {
-        let index = self.extend(index, 64, Sign::Signed);
-        if ![2, 4, 8].contains(&size) {
-            let bytes = if size == 1 {
-                index
-            } else {
-                self.apply_with(Op::IMul, index, size)
-            };
-            return self.apply(op, pointer.scalar, &[pointer, bytes]);
-        }
-        // A vectoriser then sees a run of elements.
-        let class = class_of(pointer);
-        let element = self.ty(Scalar::Integer(8 * size as u32));
-        let (typed, ty) = (
-            self.pointer_to(element, pointer),
-            self.pointer_type(class, element),
-        );
-        let moved = self.instruction(op, ty, vec![Operand::IdRef(typed), index.operand()]);
-        self.pointer_to_bytes(class, moved)
-    }
-
-    pub fn cast_address_space(&mut self, pointer: Part, scalar: Scalar) -> Part {
-        match class_of(pointer) {
-            _ if pointer.scalar == scalar => pointer,
-            StorageClass::Generic => self.apply(Op::GenericCastToPtr, scalar, &[pointer]),
-            _ => self.apply(Op::PtrCastToGeneric, scalar, &[pointer]),
-        }
-    }
-
     fn further(&mut self, place: Place, bytes: u64) -> Place {
         Place {
             pointer: self.offset(place.pointer, bytes),
@@ -113,20 +46,15 @@ impl Encoder {
     fn read_vector(&mut self, scalar: Scalar, len: usize, place: Place) -> Word {
         let ty = self.vector_type(scalar, len);
         // That function assumes the alignment of an element.
-        if !place.is_strided_vector
-            || place.is_volatile
-            || place.alignment < u64::from(scalar.bits() / 8)
-        {
+        let is_aligned = place.alignment >= u64::from(scalar.bits() / 8);
+        if !place.is_strided_vector || place.is_volatile || !is_aligned {
             return self.read(ty, place);
         }
         let element = self.ty(scalar);
         let pointer = Operand::IdRef(self.pointer_to(element, place.pointer));
         let offset = self.constant(Scalar::U64, 0).operand();
-        self.call_giving(
-            ty,
-            OpenclStd100Op::vloadn,
-            vec![offset, pointer, (len as u32).into()],
-        )
+        let arguments = vec![offset, pointer, (len as u32).into()];
+        self.call_giving(ty, OpenclStd100Op::vloadn, arguments)
     }
 
     fn write(&mut self, ty: Word, value: Word, place: Place) {
@@ -137,17 +65,15 @@ impl Encoder {
 
     /// An aligned word of the launch's own.
     pub fn read_word(&mut self, words: Part, position: usize) -> Part {
-        let (pointer, scalar) = (self.offset(words, 8 * position as u64), Scalar::U64);
+        let place = Place {
+            pointer: self.offset(words, 8 * position as u64),
+            alignment: 8,
+            is_volatile: false,
+            is_strided_vector: false,
+        };
+        let scalar = Scalar::U64;
         let ty = self.ty(scalar);
-        let id = self.read(
-            ty,
-            Place {
-                pointer,
-                alignment: 8,
-                is_volatile: false,
-                is_strided_vector: false,
-            },
-        );
+        let id = self.read(ty, place);
         Part { id, scalar }
     }
 }
@@ -163,48 +89,14 @@ enum Form<'m> {
 }
 
 impl<'m> Translator<'m, '_> {
-    pub fn element_address(
-        &mut self,
-        element: Type<'m>,
-        is_in_bounds: bool,
-        operands: &[Value<'m>],
-    ) -> Result<Part, Fault> {
-        let op = if is_in_bounds {
-            Op::InBoundsPtrAccessChain
-        } else {
-            Op::PtrAccessChain
-        };
-        let mut pointer = self.part(operands[0])?;
-        // The first index counts whole elements, and each later one goes into the last.
-        let mut ty = element.array(0);
-        for &index in &operands[1..] {
-            if let Kind::Array(inner, _) | Kind::Vector(inner, _) = ty.as_kind() {
-                ty = inner;
-                if !index.is_all_zeros() {
-                    let index = self.part(index)?;
-                    pointer = self
-                        .encoder
-                        .element(op, pointer, index, self.module.size_of(ty));
-                }
-            } else {
-                let field = index.as_integer().ok_or_else(|| unknown(ty))?;
-                let (offset, inner) = self.module.members_of(ty)[field as usize];
-                pointer = self.encoder.offset(pointer, offset);
-                ty = inner;
-            }
-        }
-        Ok(pointer)
-    }
-
     fn form_of(&self, ty: Type<'m>) -> Result<Form<'m>, Fault> {
         let scalars = Scalar::all_in(ty)?;
         let is_whole = |scalar: &Scalar| scalar.bits() == scalar.held_bits();
         // Narrow lanes go four bytes at a time.
-        let lane = scalars
-            .first()
-            .copied()
-            .filter(|first| first.bits() >= 32)
-            .unwrap_or(Scalar::U32);
+        let lane = match scalars.first() {
+            Some(&first) if first.bits() >= 32 => first,
+            _ => Scalar::U32,
+        };
         let bits: u32 = scalars.iter().map(|scalar| scalar.bits()).sum();
         let is_vector = [2, 4].map(|len| len * lane.bits()).contains(&bits);
         Ok(match (ty.as_kind(), &scalars[..]) {
@@ -261,8 +153,8 @@ impl<'m> Translator<'m, '_> {
             Form::Pieces(pieces) => {
                 let mut offset = 0;
                 for scalar in pieces {
-                    let (piece_type, place) =
-                        (self.encoder.ty(scalar), self.encoder.further(place, offset));
+                    let piece_type = self.encoder.ty(scalar);
+                    let place = self.encoder.further(place, offset);
                     let id = self.encoder.read(piece_type, place);
                     parts.push(Part { id, scalar });
                     offset += u64::from(scalar.bits() / 8);
@@ -275,7 +167,8 @@ impl<'m> Translator<'m, '_> {
 
     pub fn store(&mut self, store: Instruction<'m>) -> Result<(), Fault> {
         let operands = store.operands();
-        let (parts, place) = (self.parts(operands[0])?, self.place_of(store, operands[1])?);
+        let parts = self.parts(operands[0])?;
+        let place = self.place_of(store, operands[1])?;
         self.store_to(place, operands[0].ty(), &parts)
     }
 
@@ -301,10 +194,8 @@ impl<'m> Translator<'m, '_> {
             Form::Pieces(pieces) => {
                 let mut offset = 0;
                 for piece in self.encoder.regroup(parts, &pieces) {
-                    let (piece_type, place) = (
-                        self.encoder.ty(piece.scalar),
-                        self.encoder.further(place, offset),
-                    );
+                    let piece_type = self.encoder.ty(piece.scalar);
+                    let place = self.encoder.further(place, offset);
                     self.encoder.write(piece_type, piece.id, place);
                     offset += u64::from(piece.scalar.bits() / 8);
                 }

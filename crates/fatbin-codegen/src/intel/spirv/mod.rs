@@ -4,6 +4,7 @@
 //! `scalar` says how values are held. The files that extend `Encoder` know nothing of the kernel, and those that
 //! extend `Translator` read it.
 
+mod addresses;
 mod atomics;
 mod bits;
 mod built_ins;
@@ -11,7 +12,9 @@ mod calls;
 mod encoder;
 mod floats;
 mod flow;
+mod fusing;
 mod integers;
+mod members;
 mod memory;
 mod scalar;
 mod strides;
@@ -86,17 +89,12 @@ fn finish(mut encoder: Encoder, kernel: &Kernel, id: Word) -> dr::Module {
         kernel.symbol.as_str().into(),
     ];
     entry_point.extend(encoder.built_ins.iter().map(|&(_, id)| Operand::IdRef(id)));
-    let mut modes = vec![vec![
-        Operand::IdRef(id),
-        ExecutionMode::ContractionOff.into(),
-    ]];
+    let no_fusing = vec![Operand::IdRef(id), ExecutionMode::ContractionOff.into()];
+    let mut modes = vec![no_fusing];
     if let Some(size) = kernel.wave_size {
         encoder.require(Capability::SubgroupDispatch);
-        modes.push(vec![
-            Operand::IdRef(id),
-            ExecutionMode::SubgroupSize.into(),
-            size.into(),
-        ]);
+        let mode = ExecutionMode::SubgroupSize.into();
+        modes.push(vec![Operand::IdRef(id), mode, size.into()]);
     }
     let signature = String::from_utf8_lossy(kernel.signature.as_bytes());
     let signature = vec![format!("{SIGNATURE_LABEL}{signature}").into()];

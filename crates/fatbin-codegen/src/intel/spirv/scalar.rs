@@ -62,15 +62,19 @@ impl Scalar {
             Kind::BFloat => vec![Self::BFloat],
             Kind::Float => vec![Self::Float],
             Kind::Double => vec![Self::Double],
-            Kind::Pointer(space) => vec![Self::Pointer(
-                storage_class(space).ok_or_else(|| unknown(ty))?,
-            )],
+            Kind::Pointer(space) => {
+                let class = storage_class(space).ok_or_else(|| unknown(ty))?;
+                vec![Self::Pointer(class)]
+            }
             Kind::Vector(element, len) | Kind::Array(element, len) => {
                 Self::all_in(element)?.repeat(len)
             }
             Kind::Struct(fields) => {
-                let fields = fields.into_iter().map(Self::all_in);
-                fields.collect::<Result<Vec<_>, _>>()?.concat()
+                let mut scalars = Vec::new();
+                for field in fields {
+                    scalars.extend(Self::all_in(field)?);
+                }
+                scalars
             }
             Kind::Other => return Err(unknown(ty)),
         })
@@ -95,6 +99,7 @@ fn storage_class(space: u32) -> Option<StorageClass> {
     }
 }
 
+/// The refusal of an operation that has no translation for `ty`.
 pub fn unknown(ty: Type) -> Fault {
     Fault::Untranslatable(format!("this operation on LLVM's type `{}`", ty.name()))
 }

@@ -21,25 +21,21 @@ impl<'m> Translator<'m, '_> {
     /// The translation of `cast`, if that widens a number which grows in step with the thread's id along x.
     pub fn widened_position(&mut self, cast: Value<'m>) -> Result<Option<Part>, Fault> {
         let narrow = cast.operands()[0];
-        let widens = (narrow.ty(), cast.ty()) == (self.module.integer(32), self.module.integer(64));
-        match widens {
-            true => self.in_64_bits(narrow, MAX_DEPTH),
-            false => Ok(None),
+        if narrow.ty() != self.module.integer(32) || cast.ty() != self.module.integer(64) {
+            return Ok(None);
         }
+        self.in_64_bits(narrow, MAX_DEPTH)
     }
 
     fn in_64_bits(&mut self, value: Value<'m>, depth: u32) -> Result<Option<Part>, Fault> {
-        if let Some(call) = value
-            .as_instruction()
-            .filter(|one| one.is_call_to(LOCAL_ID))
-        {
-            let is_along_x = call.arguments()[0].is_all_zeros();
-            return Ok(
-                is_along_x.then(|| self.encoder.wide_id_along(BuiltIn::LocalInvocationId, 0))
-            );
+        if is_id_along_x(value) {
+            let id = self.encoder.wide_id_along(BuiltIn::LocalInvocationId, 0);
+            return Ok(Some(id));
+        }
+        if depth == 0 || !value.cannot_wrap(Sign::Unsigned) {
+            return Ok(None);
         }
         let op = match value.operation() {
-            _ if depth == 0 || !value.cannot_wrap(Sign::Unsigned) => return Ok(None),
             Some(Operation::Integer(IntegerOperation::Add)) => Op::IAdd,
             Some(Operation::Integer(IntegerOperation::Multiply)) => Op::IMul,
             Some(Operation::Integer(IntegerOperation::ShiftLeft)) => Op::ShiftLeftLogical,
@@ -66,13 +62,20 @@ pub fn varies_along_x(value: Value) -> bool {
     let mut seen = HashSet::new();
     let mut pending = vec![value];
     while let Some(value) = pending.pop() {
-        let Some(instruction) = value.as_instruction().filter(|&one| seen.insert(one)) else {
-            continue;
-        };
-        if instruction.is_call_to(LOCAL_ID) && instruction.arguments()[0].is_all_zeros() {
+        if is_id_along_x(value) {
             return true;
         }
-        pending.extend(instruction.operands());
+        let is_new = seen.insert(value);
+        if is_new && let Some(instruction) = value.as_instruction() {
+            pending.extend(instruction.operands());
+        }
     }
     false
+}
+
+fn is_id_along_x(value: Value) -> bool {
+    let Some(call) = value.as_instruction() else {
+        return false;
+    };
+    call.is_call_to(LOCAL_ID) && call.arguments()[0].is_all_zeros()
 }

@@ -3,13 +3,14 @@
 use fatbin_format::code_object::spirv::Parameter;
 use fatbin_format::{Signature, Word as LaunchWord};
 use rspirv::dr::Operand;
-use rspirv::spirv::{Decoration, FunctionParameterAttribute, Op, StorageClass, Word};
+use rspirv::spirv::FunctionParameterAttribute::{NoAlias, NoWrite};
+use rspirv::spirv::{Decoration, Op, StorageClass, Word};
 
 use super::encoder::without_result;
 use super::scalar::{Part, Scalar};
 use super::translator::Translator;
 use crate::fault::Fault;
-use crate::llvm::{Function, Global, Instruction, Opcode};
+use crate::llvm::{Function, Global, Instruction, Value};
 use crate::symbols::space;
 
 /// OpenCL promises room for 128 parameters of 8 bytes. Some are for those that are no word of the launch.
@@ -31,21 +32,20 @@ impl<'m> Translator<'m, '_> {
 
     fn parameter_of_type(&mut self, parameter: Parameter, ty: Word) -> Word {
         let new = || (self.encoder.new_id(), ty);
-        self.parameters.entry(parameter).or_insert_with(new).0
+        let &mut (id, _) = self.parameters.entry(parameter).or_insert_with(new);
+        id
     }
 
     /// Gives a translation to each word of the launch that `function` uses.
     pub fn take_words(&mut self, function: Function<'m>, signature: &Signature) {
-        let mut words = Vec::from_iter(
-            function
-                .parameters()
-                .into_iter()
-                .zip(signature.words())
-                .enumerate(),
-        );
-        words.retain(|(_, (value, _))| !value.users().is_empty());
-        let are_too_many = words.len() > MAX_WORDS_AS_PARAMETERS;
-        for (position, (value, word)) in words {
+        let values = function.parameters();
+        let is_used = |value: &Value| !value.users().is_empty();
+        let used = values.iter().filter(|value| is_used(value));
+        let are_too_many = used.count() > MAX_WORDS_AS_PARAMETERS;
+        for (position, (value, word)) in values.into_iter().zip(signature.words()).enumerate() {
+            if !is_used(&value) {
+                continue;
+            }
             let part = match Parameter::of_word(position, word) {
                 Parameter::Value(_) if are_too_many => {
                     let all_words = self.parameter(Parameter::Words);
@@ -59,12 +59,10 @@ impl<'m> Translator<'m, '_> {
                 other => self.parameter(other),
             };
             if word == LaunchWord::ReadOnlyPointer {
-                for promise in [
-                    FunctionParameterAttribute::NoAlias,
-                    FunctionParameterAttribute::NoWrite,
-                ] {
+                for promise in [NoAlias, NoWrite] {
+                    let details = [promise.into()];
                     self.encoder
-                        .decorate(part.id, Decoration::FuncParamAttr, &[promise.into()]);
+                        .decorate(part.id, Decoration::FuncParamAttr, &details);
                 }
             }
             self.values.insert(value, vec![part]);
@@ -74,11 +72,9 @@ impl<'m> Translator<'m, '_> {
     /// Gives the id and the type of each, in the order in which the kernel takes them.
     pub fn name_parameters(&mut self) -> Vec<(Word, Word)> {
         for (parameter, &(id, _)) in &self.parameters {
-            let name = vec![Operand::IdRef(id), parameter.to_string().into()];
-            self.encoder
-                .module
-                .debug_names
-                .push(without_result(Op::Name, name));
+            let operands = vec![Operand::IdRef(id), parameter.to_string().into()];
+            let name = without_result(Op::Name, operands);
+            self.encoder.module.debug_names.push(name);
         }
         self.parameters.values().copied().collect()
     }
@@ -87,26 +83,20 @@ impl<'m> Translator<'m, '_> {
     pub fn make_room_on_stack(&mut self, instructions: &[Instruction<'m>]) -> Result<(), Fault> {
         let class = StorageClass::Function;
         let mut variables = Vec::new();
-        for &alloca in instructions
-            .iter()
-            .filter(|one| one.opcode() == Opcode::Alloca)
-        {
-            let (Some(ty), Some(count)) =
-                (alloca.allocated_type(), alloca.operands()[0].as_integer())
-            else {
-                return Err(Fault::Untranslatable(
-                    "a local array of no fixed length".into(),
-                ));
+        for &alloca in instructions {
+            let Some(element) = alloca.allocated_type() else {
+                continue;
             };
-            let ty = self.array_type(class, count * self.module.size_of(ty), alloca.alignment());
-            let variable = self
-                .encoder
-                .instruction(Op::Variable, ty, vec![class.into()]);
-            self.encoder.decorate(
-                variable,
-                Decoration::Alignment,
-                &[alloca.alignment().into()],
-            );
+            let Some(count) = alloca.operands()[0].as_integer() else {
+                let what = "a local array of no fixed length";
+                return Err(Fault::Untranslatable(what.into()));
+            };
+            let bytes = count * self.module.size_of(element);
+            let alignment = alloca.alignment();
+            let ty = self.array_type(class, bytes, alignment);
+            let encoder = &mut self.encoder;
+            let variable = encoder.instruction(Op::Variable, ty, vec![class.into()]);
+            encoder.decorate(variable, Decoration::Alignment, &[alignment.into()]);
             variables.push((alloca, variable));
         }
         for (alloca, variable) in variables {
@@ -120,14 +110,10 @@ impl<'m> Translator<'m, '_> {
     fn array_type(&mut self, class: StorageClass, bytes: u64, alignment: u32) -> Word {
         let element_bytes = alignment.clamp(1, 4);
         let element = self.encoder.ty(Scalar::Integer(8 * element_bytes));
-        let len = self
-            .encoder
-            .constant(Scalar::U64, bytes.div_ceil(element_bytes.into()).max(1));
-        let array = self.encoder.declare(
-            Op::TypeArray,
-            None,
-            vec![Operand::IdRef(element), len.operand()],
-        );
+        let len = bytes.div_ceil(element_bytes.into()).max(1);
+        let len = self.encoder.constant(Scalar::U64, len);
+        let operands = vec![Operand::IdRef(element), len.operand()];
+        let array = self.encoder.declare(Op::TypeArray, None, operands);
         self.encoder.pointer_type(class, array)
     }
 
@@ -140,9 +126,8 @@ impl<'m> Translator<'m, '_> {
         };
         let statics = self.parameter(Parameter::Statics);
         let address = self.encoder.offset(statics, offset as u64);
-        Ok(self
-            .encoder
-            .cast_address_space(address, Scalar::of(global.ty())?))
+        let scalar = Scalar::of(global.ty())?;
+        Ok(self.encoder.cast_address_space(address, scalar))
     }
 
     fn shared_memory(&mut self, global: Global<'m>) -> Part {

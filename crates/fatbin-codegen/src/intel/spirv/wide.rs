@@ -21,7 +21,8 @@ impl Encoder {
             ShiftRight(sign) => sign,
             _ => Sign::Unsigned,
         };
-        let (left, right) = (self.limbs(left, sign), self.limbs(right, Sign::Unsigned));
+        let left = self.limbs(left, sign);
+        let right = self.limbs(right, Sign::Unsigned);
         let mut limb_by_limb = |op| {
             let pairs = left.iter().zip(&right);
             Vec::from_iter(pairs.map(|(&left, &right)| self.apply(op, Scalar::U64, &[left, right])))
@@ -90,12 +91,8 @@ impl Encoder {
     fn shifted_left(&mut self, mut limbs: Vec<Part>, distance: Part) -> Vec<Part> {
         let zero = self.constant(Scalar::U64, 0);
         limbs.reverse();
-        let mut shifted = self.shifted_to_front(
-            &limbs,
-            distance,
-            zero,
-            [Op::ShiftLeftLogical, Op::ShiftRightLogical],
-        );
+        let shifts = [Op::ShiftLeftLogical, Op::ShiftRightLogical];
+        let mut shifted = self.shifted_to_front(&limbs, distance, zero, shifts);
         shifted.reverse();
         shifted
     }
@@ -105,12 +102,8 @@ impl Encoder {
             Sign::Unsigned => self.constant(Scalar::U64, 0),
             Sign::Signed => self.apply_with(Op::ShiftRightArithmetic, limbs[limbs.len() - 1], 63),
         };
-        self.shifted_to_front(
-            &limbs,
-            distance,
-            filler,
-            [Op::ShiftRightLogical, Op::ShiftLeftLogical],
-        )
+        let shifts = [Op::ShiftRightLogical, Op::ShiftLeftLogical];
+        self.shifted_to_front(&limbs, distance, filler, shifts)
     }
 
     /// Moves bits towards the first limb. Within a limb, `forward` does that and `back` the opposite.
