@@ -60,19 +60,20 @@ impl<T> DerefMut for Output<'_, T> {
     }
 }
 
-// SAFETY: it is its buffer, which the call has checked to overlap no output.
+// SAFETY: the parts are its buffer's. The call has refused every output that overlaps them, so nothing writes them.
 unsafe impl<T> Storage<T> for Input<T> {
     fn parts(&self) -> (usize, usize, &dyn Any) {
         self.buffer.parts()
     }
 }
 
-// SAFETY: it is its buffer, which the call has checked to overlap no other argument.
+// SAFETY: the parts are its buffer's. The call has refused every other argument that overlaps them, so only a mutable
+// borrow of this one can write them.
 unsafe impl<T> Storage<T> for Output<'_, T> {
     fn parts(&self) -> (usize, usize, &dyn Any) {
         self.tensor.parts()
     }
 }
 
-// SAFETY: as above.
+// SAFETY: the call has refused every other argument that overlaps its elements, so nothing else uses them.
 unsafe impl<T> StorageMut<T> for Output<'_, T> {}

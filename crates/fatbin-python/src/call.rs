@@ -5,14 +5,16 @@ use std::ops::Range;
 use dlpark::ffi::DLDataType;
 use dlpark::python::ImportRequest;
 use fatbin::{Launch, Stream};
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 
-use crate::element::name_of;
+use crate::allocating;
+use crate::arguments::{Input, Output};
+use crate::call_stream::CallStream;
+use crate::element::{Element, name_of};
 use crate::errors::{not_shared, to_exception, wrong_type, wrong_value};
-use crate::lane::Lane;
 use crate::place::Place;
 use crate::tensor::Tensor;
-use crate::{Element, Input, Output, allocating};
 
 const RESULT: &str = "the result";
 
@@ -25,13 +27,13 @@ const RESULT: &str = "the result";
 /// the tensor is on another device, is not contiguous or aligned, or shares memory with another while one of them is
 /// written. The message has the argument's name.
 pub struct Call<'py> {
-    /// The tensor that chose the device.
     model: Model<'py>,
-    lane: Lane,
+    stream: CallStream,
     uses: Vec<Use>,
     has_ended: bool,
 }
 
+/// The tensor that began the call. It has chosen the device, and results are made like it.
 struct Model<'py> {
     name: &'static str,
     object: Bound<'py, PyAny>,
@@ -39,6 +41,7 @@ struct Model<'py> {
     number: Option<DLDataType>,
 }
 
+/// The memory of an argument.
 struct Use {
     name: &'static str,
     addresses: Range<usize>,
@@ -65,7 +68,7 @@ impl WithoutPython<'_> {
 }
 
 impl<'py> Call<'py> {
-    pub(crate) fn new(name: &'static str, tensor: &Bound<'py, PyAny>, lane: Lane) -> Self {
+    pub(crate) fn new(name: &'static str, tensor: &Bound<'py, PyAny>, stream: CallStream) -> Self {
         let model = Model {
             name,
             object: tensor.clone(),
@@ -73,7 +76,7 @@ impl<'py> Call<'py> {
         };
         Self {
             model,
-            lane,
+            stream,
             uses: Vec::new(),
             has_ended: false,
         }
@@ -105,10 +108,8 @@ impl<'py> Call<'py> {
     /// A new tensor, of the kind of that which began the call. It holds any values, for a kernel to set.
     pub fn new_output<T: Element>(&mut self, shape: &[usize]) -> PyResult<Output<'py, T>> {
         let whole_shape = [shape, &T::axes()].concat();
-        let is_like_model = self
-            .model
-            .number
-            .is_some_and(|number| number.matches(T::NUMBER));
+        let of_model = self.model.number;
+        let is_like_model = of_model.is_some_and(|number| number.matches(T::NUMBER));
         let number = (!is_like_model).then(|| name_of(T::NUMBER));
         let object = allocating::empty_like(&self.model.object, &whole_shape, number)
             .map_err(|cause| self.cannot_allocate(cause))?;
@@ -120,14 +121,16 @@ impl<'py> Call<'py> {
 
     /// As [`Stream::launch`]. The GIL is released, since the CPU runs the kernel here.
     pub fn launch(&self, threads: impl Into<Launch>, call: fatbin::Call) -> PyResult<()> {
-        let (stream, threads, call) = (self.stream(), threads.into(), WithoutPython(call));
+        let stream = self.stream();
+        let threads = threads.into();
+        let call = WithoutPython(call);
         let launched = self.py().detach(|| call.launch(stream, threads));
         launched.map_err(to_exception)
     }
 
     /// For temporaries, copies and `fatbin-primitives`. It is not to be used once the call has ended.
     pub fn stream(&self) -> &Stream {
-        &self.lane.stream
+        &self.stream.ours
     }
 
     /// Waits for the stream with the GIL released, and raises a kernel's panic as [`KernelPanic`](crate::KernelPanic).
@@ -140,7 +143,7 @@ impl<'py> Call<'py> {
     /// A panic is raised by this thread's next call that waits in that stream. If a tensor's library does not tell
     /// its stream, which PyTorch does from 2.10 on, this is [`wait`](Self::wait).
     pub fn leave_queued(mut self) -> PyResult<()> {
-        if self.lane.needs_a_wait() {
+        if self.stream.needs_a_wait() {
             return self.wait();
         }
         self.has_ended = true;
@@ -154,22 +157,22 @@ impl<'py> Call<'py> {
     fn synchronize(&mut self) -> PyResult<()> {
         self.has_ended = true;
         let stream = self.stream();
-        self.py()
-            .detach(|| stream.synchronize())
-            .map_err(to_exception)
+        let waited = self.py().detach(|| stream.synchronize());
+        waited.map_err(to_exception)
     }
 
     fn import<T: Element>(&mut self, name: &str, object: &Bound<PyAny>) -> PyResult<Tensor<T>> {
         let refused = |cause| not_shared(name, object, cause);
         let request = ImportRequest::new(object.as_borrowed()).map_err(refused)?;
         let place = Place::of(name, request.device().map_err(refused)?)?;
-        if place != self.lane.place {
-            let (model, here) = (self.model.name, self.lane.place);
+        if place != self.stream.place {
+            let model = self.model.name;
+            let here = self.stream.place;
             let problem =
                 format!("is on {place}, and '{model}' is on {here}: move them to one device");
             return Err(wrong_value(name, problem));
         }
-        let imported = request.import(Some(&self.lane), None).map_err(refused)?;
+        let imported = request.import(Some(&self.stream), None).map_err(refused)?;
         let tensor = Tensor::check(name, imported)?;
         if object.is(&self.model.object) {
             self.model.number = Some(T::NUMBER);
@@ -205,7 +208,7 @@ impl<'py> Call<'py> {
 
     /// A library that is out of memory raises its own exception, which its users catch.
     fn cannot_allocate(&self, cause: PyErr) -> PyErr {
-        if !cause.is_instance_of::<pyo3::exceptions::PyAttributeError>(self.py()) {
+        if !cause.is_instance_of::<PyAttributeError>(self.py()) {
             return cause;
         }
         let problem =

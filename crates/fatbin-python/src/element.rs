@@ -1,4 +1,4 @@
-//! The Rust types that a tensor can hold.
+//! The Rust types that a tensor can hold, and [DLPack's](https://dmlc.github.io/dlpack/latest/c_api.html) names for them.
 
 use dlpark::DlpackElement;
 use dlpark::ffi::{DLDataType, DLDataTypeCode};
@@ -47,8 +47,10 @@ impl<T: Element, const N: usize> sealed::Layout for [T; N] {
 
 /// As NumPy and PyTorch have it, such as `float32`.
 pub fn name_of(number: DLDataType) -> String {
+    if number.lanes != 1 {
+        return format!("vectors of {} numbers", number.lanes);
+    }
     let kind = match number.code {
-        _ if number.lanes != 1 => return format!("vectors of {} numbers", number.lanes),
         DLDataTypeCode::BOOL => return "bool".into(),
         DLDataTypeCode::INT => "int",
         DLDataTypeCode::UINT => "uint",

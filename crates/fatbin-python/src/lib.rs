@@ -25,9 +25,9 @@
 mod allocating;
 mod arguments;
 mod call;
+mod call_stream;
 mod element;
 mod errors;
-mod lane;
 mod place;
 mod runtime;
 mod tensor;

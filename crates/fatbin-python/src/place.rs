@@ -1,4 +1,4 @@
-//! Where a tensor is.
+//! Where a tensor is, from [DLPack's](https://dmlc.github.io/dlpack/latest/c_api.html) `DLDevice`.
 
 use std::fmt;
 
@@ -27,12 +27,11 @@ impl Place {
             (DLDeviceType::CUDA | DLDeviceType::CUDAMANAGED, Ok(ordinal)) => {
                 Ok(Self::Cuda(ordinal))
             }
-            (DLDeviceType(kind), _) => Err(wrong_value(
-                name,
-                format_args!(
-                    "is on a device of DLPack's type {kind}: move it to the CPU, or to a GPU of AMD or NVIDIA"
-                ),
-            )),
+            (DLDeviceType(kind), _) => {
+                let remedy = "move it to the CPU, or to a GPU of AMD or NVIDIA";
+                let problem = format!("is on a device of DLPack's type {kind}: {remedy}");
+                Err(wrong_value(name, problem))
+            }
         }
     }
 

@@ -11,9 +11,9 @@ use dlpark::python::dlpack_device;
 use fatbin::{Device, Kernels, Report, Stream};
 use pyo3::prelude::*;
 
-use crate::Call;
+use crate::call::Call;
+use crate::call_stream::CallStream;
 use crate::errors::{not_shared, to_exception};
-use crate::lane::Lane;
 use crate::place::Place;
 
 /// More than PyTorch's pool has for one GPU.
@@ -66,7 +66,7 @@ impl Runtime {
             raw,
         };
         let stream = self.stream(tensor.py(), key).map_err(to_exception)?;
-        Ok(Call::new(name, tensor, Lane::new(key.place, stream)))
+        Ok(Call::new(name, tensor, CallStream::new(key.place, stream)))
     }
 
     /// The drivers and GPUs that were found, what each gets, and why.

@@ -1,4 +1,6 @@
 //! Checks a tensor against what a kernel takes, and borrows its memory.
+//!
+//! It reads a [`DLTensor`](https://dmlc.github.io/dlpack/latest/c_api.html).
 
 use std::ops::Range;
 use std::ptr::{self, NonNull};
@@ -26,26 +28,21 @@ impl<T: Element> Tensor<T> {
         let damaged = |error| wrong_value(name, format_args!("is damaged: {error}"));
         let tensor = imported.validate().map_err(damaged)?;
         if !tensor.dtype().matches(T::NUMBER) {
-            let (has, needs) = (name_of(tensor.dtype()), name_of(T::NUMBER));
-            return Err(wrong_type(
-                name,
-                format_args!("holds {has}: convert it to {needs}"),
-            ));
+            let has = name_of(tensor.dtype());
+            let needs = name_of(T::NUMBER);
+            let problem = format!("holds {has}: convert it to {needs}");
+            return Err(wrong_type(name, problem));
         }
         let whole_shape: Vec<_> = tensor.shape().iter().map(|&size| size as usize).collect();
-        let Some(shape) = whole_shape.strip_suffix(&T::axes()[..]) else {
-            let problem = format!(
-                "has the shape {whole_shape:?}, which must end in {:?}",
-                T::axes()
-            );
+        let axes = T::axes();
+        let Some(shape) = whole_shape.strip_suffix(&axes[..]) else {
+            let problem = format!("has the shape {whole_shape:?}, which must end in {axes:?}");
             return Err(wrong_value(name, problem));
         };
         if !is_contiguous(&tensor) {
             let remedy = "make it so, with `numpy.ascontiguousarray` or `.contiguous()`";
-            return Err(wrong_value(
-                name,
-                format_args!("is not contiguous in row-major order: {remedy}"),
-            ));
+            let problem = format!("is not contiguous in row-major order: {remedy}");
+            return Err(wrong_value(name, problem));
         }
 
         // An empty tensor may have any address, or none.
@@ -56,10 +53,8 @@ impl<T: Element> Tensor<T> {
             start = ptr::with_exposed_provenance_mut(address);
         }
         if start.is_null() || !start.is_aligned() {
-            let problem = format!(
-                "is not aligned to {} bytes: pass a copy of it",
-                align_of::<T>()
-            );
+            let alignment = align_of::<T>();
+            let problem = format!("is not aligned to {alignment} bytes: pass a copy of it");
             return Err(wrong_value(name, problem));
         }
         Ok(Self {
@@ -74,10 +69,8 @@ impl<T: Element> Tensor<T> {
         // To write to a copy that its library has made for us would change nothing that the caller sees.
         let unwritable = DlpackFlags::READ_ONLY | DlpackFlags::IS_COPIED;
         if self.imported.flags().intersects(unwritable) {
-            return Err(wrong_value(
-                name,
-                "is read-only, and the kernel writes it: pass a copy of it",
-            ));
+            let problem = "is read-only, and the kernel writes it: pass a copy of it";
+            return Err(wrong_value(name, problem));
         }
         Ok(())
     }
@@ -90,14 +83,18 @@ impl<T: Element> Tensor<T> {
     /// # Safety
     /// It is on `device`, and the stream that uses the buffer is in order with its library's work on it.
     pub unsafe fn into_buffer(self, device: &Device) -> fatbin::Result<Buffer<T>> {
-        // SAFETY: `check` has seen that these are `len` of `T`, which stay until DLPack's deleter is called.
+        // SAFETY: `check` has seen that these are `len` of `T`, which stay until `imported` is dropped and calls
+        // DLPack's deleter. They are on `device`, and the library's work on them is in order with ours.
         unsafe { Buffer::from_raw(device, self.start, self.len, self.imported) }
     }
 }
 
 /// The stride of an axis of size 1 says nothing, and libraries leave any number there.
 fn is_contiguous(tensor: &TensorRef) -> bool {
-    let Some(strides) = tensor.strides().filter(|_| tensor.num_elements() > 0) else {
+    if tensor.num_elements() == 0 {
+        return true;
+    }
+    let Some(strides) = tensor.strides() else {
         return true;
     };
     let mut expected = 1;
