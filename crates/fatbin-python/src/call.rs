@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use dlpark::ffi::DLDataType;
-use dlpark::python::ImportRequest;
+use dlpark::python::{ImportRequest, ImportedDlpack};
 use fatbin::{Launch, Stream};
 use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
@@ -37,6 +37,8 @@ pub struct Call<'py> {
 struct Model<'py> {
     name: &'static str,
     object: Bound<'py, PyAny>,
+    /// If it had to be imported to learn its stream, until it is taken as an argument.
+    imported: Option<ImportedDlpack>,
     /// Once it has been taken as an argument.
     number: Option<DLDataType>,
 }
@@ -68,10 +70,16 @@ impl WithoutPython<'_> {
 }
 
 impl<'py> Call<'py> {
-    pub(crate) fn new(name: &'static str, tensor: &Bound<'py, PyAny>, stream: CallStream) -> Self {
+    pub(crate) fn new(
+        name: &'static str,
+        tensor: &Bound<'py, PyAny>,
+        imported: Option<ImportedDlpack>,
+        stream: CallStream,
+    ) -> Self {
         let model = Model {
             name,
             object: tensor.clone(),
+            imported,
             number: None,
         };
         Self {
@@ -162,6 +170,21 @@ impl<'py> Call<'py> {
     }
 
     fn import<T: Element>(&mut self, name: &str, object: &Bound<PyAny>) -> PyResult<Tensor<T>> {
+        let is_model = object.is(&self.model.object);
+        let kept = self.model.imported.take_if(|_| is_model);
+        let imported = match kept {
+            Some(imported) => imported,
+            None => self.ask_library(name, object)?,
+        };
+        let tensor = Tensor::check(name, imported)?;
+        if is_model {
+            self.model.number = Some(T::NUMBER);
+        }
+        Ok(tensor)
+    }
+
+    /// Has its library hand over the tensor, ready for work in our stream.
+    fn ask_library(&self, name: &str, object: &Bound<PyAny>) -> PyResult<ImportedDlpack> {
         let refused = |cause| not_shared(name, object, cause);
         let request = ImportRequest::new(object.as_borrowed()).map_err(refused)?;
         let place = Place::of(name, request.device().map_err(refused)?)?;
@@ -172,12 +195,7 @@ impl<'py> Call<'py> {
                 format!("is on {place}, and '{model}' is on {here}: move them to one device");
             return Err(wrong_value(name, problem));
         }
-        let imported = request.import(Some(&self.stream), None).map_err(refused)?;
-        let tensor = Tensor::check(name, imported)?;
-        if object.is(&self.model.object) {
-            self.model.number = Some(T::NUMBER);
-        }
-        Ok(tensor)
+        request.import(Some(&self.stream), None).map_err(refused)
     }
 
     fn claim<T: Element>(
@@ -200,7 +218,8 @@ impl<'py> Call<'py> {
         }
         self.uses.push(claim);
         let shape = std::mem::take(&mut tensor.shape);
-        // SAFETY: `import` has compared the devices, and has put our stream in order with its library's.
+        // SAFETY: either our stream is the one that its library has named for this tensor, or `ask_library` has
+        // compared the devices and put the streams in order.
         let buffer = unsafe { tensor.into_buffer(self.stream().device()) };
         let buffer = buffer.map_err(to_exception)?;
         Ok(Input { buffer, shape })

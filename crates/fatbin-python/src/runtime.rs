@@ -7,7 +7,7 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use dlpark::ffi::DLDevice;
 use dlpark::python::consumer::exchange::ExchangeApi;
-use dlpark::python::dlpack_device;
+use dlpark::python::{ImportedDlpack, dlpack_device};
 use fatbin::{Device, Kernels, Report, Stream};
 use pyo3::prelude::*;
 
@@ -59,14 +59,16 @@ impl Runtime {
         name: &'static str,
         tensor: &Bound<'py, PyAny>,
     ) -> PyResult<Call<'py>> {
-        let (device, raw) = locate(tensor).map_err(|cause| not_shared(name, tensor, cause))?;
+        let found = locate(tensor).map_err(|cause| not_shared(name, tensor, cause))?;
+        let place = Place::of(name, found.device)?;
         let key = StreamKey {
             runtime: self,
-            place: Place::of(name, device)?,
-            raw,
+            place,
+            raw: found.stream,
         };
         let stream = self.stream(tensor.py(), key).map_err(to_exception)?;
-        Ok(Call::new(name, tensor, CallStream::new(key.place, stream)))
+        let stream = CallStream::new(place, stream);
+        Ok(Call::new(name, tensor, found.imported, stream))
     }
 
     /// The drivers and GPUs that were found, what each gets, and why.
@@ -113,15 +115,31 @@ impl Runtime {
     }
 }
 
-/// Its device, and its library's current stream there, if that has DLPack's C API to tell it.
-fn locate(tensor: &Bound<PyAny>) -> PyResult<(DLDevice, Option<*mut c_void>)> {
-    let Some(api) = ExchangeApi::from_object(tensor.as_borrowed())? else {
-        return Ok((dlpack_device(tensor.as_borrowed())?, None));
+/// What the first look at a tensor finds. All but the device takes a library that has the `DLPackExchangeAPI` of
+/// [DLPack's C API](https://dmlc.github.io/dlpack/latest/c_api.html).
+struct Found {
+    device: DLDevice,
+    /// The library's current stream on that device.
+    stream: Option<*mut c_void>,
+    /// The tensor, ready for work in that stream.
+    imported: Option<ImportedDlpack>,
+}
+
+fn locate(tensor: &Bound<PyAny>) -> PyResult<Found> {
+    let tensor = tensor.as_borrowed();
+    let Some(api) = ExchangeApi::from_object(tensor)? else {
+        return Ok(Found {
+            device: dlpack_device(tensor)?,
+            stream: None,
+            imported: None,
+        });
     };
-    let (imported, stream) = api
-        .import_managed_no_sync(tensor.as_borrowed())?
-        .into_parts();
-    // SAFETY: the import has validated it.
+    let (imported, stream) = api.import_managed_no_sync(tensor)?.into_parts();
+    // SAFETY: `import_managed_no_sync` has validated its header and its pointers.
     let device = unsafe { imported.tensor() }.device;
-    Ok((device, Some(stream)))
+    Ok(Found {
+        device,
+        stream: Some(stream),
+        imported: Some(ImportedDlpack::Versioned(imported)),
+    })
 }
