@@ -8,12 +8,26 @@ use fatbin_device::__private::{Storage, StorageMut};
 use pyo3::prelude::*;
 
 /// A tensor to read. A kernel takes `&input` where it takes a [`Buffer`], and it dereferences to one.
+///
+/// ```ignore
+/// let image = call.input::<u8>("image", image)?;
+/// let &[height, width] = image.shape() else {
+///     return Err(PyValueError::new_err("argument 'image' must have two axes"));
+/// };
+/// ```
 pub struct Input<T> {
     pub(crate) buffer: Buffer<T>,
     pub(crate) shape: Vec<usize>,
 }
 
 /// A tensor to write. A kernel takes `&mut output` where it takes a [`Buffer`], and it dereferences to one.
+///
+/// ```ignore
+/// let mut doubled = call.new_output::<f32>(x.shape())?;
+/// call.launch(x.len(), my_kernels::double(&x, &mut doubled))?;
+/// call.wait()?;
+/// Ok(doubled.into_python())
+/// ```
 pub struct Output<'py, T> {
     pub(crate) tensor: Input<T>,
     pub(crate) object: Bound<'py, PyAny>,

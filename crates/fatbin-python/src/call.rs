@@ -22,10 +22,16 @@ const RESULT: &str = "the result";
 ///
 /// End it with [`wait`](Self::wait) or [`leave_queued`](Self::leave_queued). If it is dropped, as on an error, it waits.
 ///
-/// # Errors
-/// Each method that takes a tensor raises `TypeError` if it is none or holds other numbers. It raises `ValueError` if
-/// the tensor is on another device, is not contiguous or aligned, or shares memory with another while one of them is
-/// written. The message has the argument's name.
+/// ```ignore
+/// /// Doubles `x` in place, and returns while the GPU works.
+/// #[pyfunction]
+/// fn double(x: &Bound<PyAny>) -> PyResult<()> {
+///     let mut call = RUNTIME.call_on("x", x)?;
+///     let mut x = call.output::<f32>("x", x)?;
+///     call.launch(x.len(), my_kernels::double_in_place(&mut x))?;
+///     call.leave_queued()
+/// }
+/// ```
 pub struct Call<'py> {
     model: Model<'py>,
     stream: CallStream,
@@ -91,6 +97,10 @@ impl<'py> Call<'py> {
     }
 
     /// Takes the argument `name` to read.
+    ///
+    /// # Errors
+    /// `TypeError` if it is no tensor, or holds other numbers. `ValueError` if it is on another device, is not
+    /// contiguous or aligned, lacks the axes of `T`, or shares memory with an output. The message has `name`.
     pub fn input<T: Element>(
         &mut self,
         name: &'static str,
@@ -100,7 +110,10 @@ impl<'py> Call<'py> {
         self.claim(name, tensor, Access::Read)
     }
 
-    /// Takes the argument `name` to write, or to change in place. It raises `ValueError` if that is read-only.
+    /// Takes the argument `name` to write, or to change in place.
+    ///
+    /// # Errors
+    /// Those of [`input`](Self::input), and `ValueError` if it is read-only or shares memory with any other argument.
     pub fn output<T: Element>(
         &mut self,
         name: &'static str,
@@ -114,6 +127,9 @@ impl<'py> Call<'py> {
     }
 
     /// A new tensor, of the kind of that which began the call. It holds any values, for a kernel to set.
+    ///
+    /// # Errors
+    /// `TypeError` if that tensor's library cannot make one, and whatever the library raises, as for a lack of memory.
     pub fn new_output<T: Element>(&mut self, shape: &[usize]) -> PyResult<Output<'py, T>> {
         let whole_shape = [shape, &T::axes()].concat();
         let of_model = self.model.number;
@@ -128,6 +144,9 @@ impl<'py> Call<'py> {
     }
 
     /// As [`Stream::launch`]. The GIL is released, since the CPU runs the kernel here.
+    ///
+    /// # Errors
+    /// Those of [`Stream::launch`], through [`to_exception`].
     pub fn launch(&self, threads: impl Into<Launch>, call: fatbin::Call) -> PyResult<()> {
         let stream = self.stream();
         let threads = threads.into();
@@ -141,7 +160,10 @@ impl<'py> Call<'py> {
         &self.stream.ours
     }
 
-    /// Waits for the stream with the GIL released, and raises a kernel's panic as [`KernelPanic`](crate::KernelPanic).
+    /// Waits for the stream with the GIL released.
+    ///
+    /// # Errors
+    /// [`KernelPanic`](crate::KernelPanic) if a kernel has panicked, and `RuntimeError` if the device has failed.
     pub fn wait(mut self) -> PyResult<()> {
         self.synchronize()
     }
@@ -150,6 +172,9 @@ impl<'py> Call<'py> {
     ///
     /// A panic is raised by this thread's next call that waits in that stream. If a tensor's library does not tell
     /// its stream, which PyTorch does from 2.10 on, this is [`wait`](Self::wait).
+    ///
+    /// # Errors
+    /// Those of [`wait`](Self::wait), if it has to wait.
     pub fn leave_queued(mut self) -> PyResult<()> {
         if self.stream.needs_a_wait() {
             return self.wait();

@@ -5,6 +5,14 @@ use dlpark::ffi::{DLDataType, DLDataTypeCode};
 use fatbin::Plain;
 
 /// A number, or an array of elements. An array stands for a tensor's last axis: 5 of `[f32; 3]` have the shape (5, 3).
+///
+/// The numbers are the integers of 8 to 64 bits, `f32` and `f64`, and with the feature `half`, `f16` and `bf16`.
+///
+/// ```ignore
+/// // For a tensor of the shape (5, 3):
+/// let points = call.input::<[f32; 3]>("points", points)?;
+/// assert_eq!(points.shape(), [5]);
+/// ```
 pub trait Element: Plain + sealed::Layout {}
 
 pub(crate) mod sealed {

@@ -12,7 +12,11 @@ pyo3::create_exception!(
     "A kernel panicked. What it wrote is incomplete, but the device can be used again."
 );
 
-/// [`KernelPanic`], `MemoryError`, `ValueError`, or else `RuntimeError`.
+/// The exception for an error of `fatbin`: [`KernelPanic`], `MemoryError`, `ValueError`, or else `RuntimeError`.
+///
+/// ```ignore
+/// let temporary = call.stream().zeroed::<f32>(x.len()).map_err(to_exception)?;
+/// ```
 pub fn to_exception(error: fatbin::Error) -> PyErr {
     let message = error.to_string();
     match error {

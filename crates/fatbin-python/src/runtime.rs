@@ -36,6 +36,15 @@ struct StreamKey {
 /// An extension's kernels, and the devices that it has opened for them. It stands in a `static`.
 ///
 /// A driver is loaded when the first tensor of its vendor is passed, and not at import.
+///
+/// ```ignore
+/// static RUNTIME: Runtime = Runtime::new(|| fatbin::embedded!());
+///
+/// #[pyfunction]
+/// fn devices(py: Python) -> PyResult<String> {
+///     RUNTIME.report(py)
+/// }
+/// ```
 pub struct Runtime {
     kernels: LazyLock<Kernels>,
     devices: Mutex<Vec<(Place, Device)>>,
@@ -53,7 +62,8 @@ impl Runtime {
     /// Begins a call on the device of `tensor`, which is the argument `name`, and in its library's current stream.
     ///
     /// # Errors
-    /// If it is no tensor, or its device cannot run the kernels.
+    /// `TypeError` if it is no tensor, `ValueError` if it is on neither the CPU nor a GPU of AMD or NVIDIA, and
+    /// `RuntimeError` if its device cannot run the kernels.
     pub fn call_on<'py>(
         &'static self,
         name: &'static str,
@@ -74,7 +84,7 @@ impl Runtime {
     /// The drivers and GPUs that were found, what each gets, and why.
     ///
     /// # Errors
-    /// If the embedded code is damaged.
+    /// `RuntimeError` if the embedded code is damaged.
     pub fn report(&self, py: Python) -> PyResult<String> {
         let report = py.detach(|| Report::new(&self.kernels).map(|report| report.to_string()));
         report.map_err(to_exception)
