@@ -2,7 +2,7 @@
 
 use fatbin_device::Plain;
 
-/// Chooses the bin in which `histogram` counts a value.
+/// Chooses the bin in which [`histogram`](crate::histogram) counts a value.
 ///
 /// It is itself passed to the device, so it may hold settings.
 ///

@@ -2,7 +2,7 @@
 
 use fatbin_device::Plain;
 
-/// A number that `sort` can order: any integer of up to 64 bits, `f32` or `f64`.
+/// A number that [`sort`](crate::sort) can order: any integer of up to 64 bits, `f32` or `f64`.
 ///
 /// Floats are ordered as by [`f32::total_cmp`]: `-0.0` comes before `0.0`, and NaNs lie at the ends.
 #[diagnostic::on_unimplemented(

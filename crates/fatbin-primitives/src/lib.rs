@@ -19,6 +19,8 @@
 //!
 //! The crate ships its GPU code for common types, and [`instances!`] adds others. A buffer may have any length. The
 //! work goes to the device's default stream, and a function waits for it only if it returns a result.
+//!
+//! The functions' examples list their types, so that they also work without the default feature `common-types`.
 
 #![no_std]
 #![forbid(unsafe_code)]

@@ -1,6 +1,6 @@
 use fatbin_device::Plain;
 
-/// Chooses the elements that `compact` keeps.
+/// Chooses the elements that [`compact`](crate::compact) keeps.
 ///
 /// It is itself passed to the device, so it may hold settings.
 ///

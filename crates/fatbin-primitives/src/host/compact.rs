@@ -3,7 +3,8 @@ use std::format;
 
 use fatbin::{Buffer, Error, Plain, Result};
 
-use super::{Scratch, name_listing};
+use super::errors::explain_unlisted;
+use super::scratch::Scratch;
 use crate::Predicate;
 use crate::kernels::compact::compact_tiles;
 use crate::kernels::tile::{THREADS, tile_len};
@@ -52,10 +53,8 @@ pub fn compact<T: Plain, P: Predicate<T>>(
     let count = scratch.result.at_least::<usize>(device, 1)?;
     let call = compact_tiles(predicate, schedule, board, input, output, count);
     let outcome = device.launch(tiles * THREADS, call);
-    outcome.map_err(name_listing(
-        "compact",
-        &[type_name::<T>(), type_name::<P>()],
-    ))?;
+    let types = [type_name::<T>(), type_name::<P>()];
+    outcome.map_err(explain_unlisted("compact", &types))?;
     if tiles == 0 {
         return Ok(0);
     }

@@ -2,7 +2,7 @@ use core::any::type_name;
 
 use fatbin::{Buffer, Plain, Result};
 
-use super::name_listing;
+use super::errors::explain_unlisted;
 use crate::Binning;
 use crate::kernels::histogram::count_bins;
 use crate::kernels::tile::THREADS;
@@ -16,7 +16,7 @@ const MIN_BLOCK_VALUES: usize = 16_384;
 /// A block counts in 32 bits.
 const MAX_BLOCK_VALUES: usize = 1 << 31;
 
-/// Sets each element of `counts` to the number of `values` that `binning` puts in that bin.
+/// Sets each element of `counts` to how many of `input` `binning` puts in that bin.
 ///
 /// It needs no scratch. The first 8192 bins are quicker than any further ones.
 ///
@@ -37,18 +37,16 @@ const MAX_BLOCK_VALUES: usize = 1 << 31;
 /// If `histogram<T, B>` is not among the [`instances!`](crate::instances), the buffers are of
 /// different devices, or the binning panics.
 pub fn histogram<T: Plain, B: Binning<T>>(
-    values: &Buffer<T>,
+    input: &Buffer<T>,
     counts: &mut Buffer<u64>,
     binning: B,
 ) -> Result<()> {
-    let worthwhile = values.len().div_ceil(MIN_BLOCK_VALUES).min(BLOCKS);
-    let blocks = worthwhile.max(values.len().div_ceil(MAX_BLOCK_VALUES));
+    let worthwhile = input.len().div_ceil(MIN_BLOCK_VALUES).min(BLOCKS);
+    let blocks = worthwhile.max(input.len().div_ceil(MAX_BLOCK_VALUES));
     let near_bins = counts.len().min(MAX_NEAR_BINS);
     counts.zero()?;
-    let call = count_bins(near_bins, binning, values, counts);
-    let outcome = values.device().launch(blocks * THREADS, call);
-    outcome.map_err(name_listing(
-        "histogram",
-        &[type_name::<T>(), type_name::<B>()],
-    ))
+    let call = count_bins(near_bins, binning, input, counts);
+    let outcome = input.device().launch(blocks * THREADS, call);
+    let types = [type_name::<T>(), type_name::<B>()];
+    outcome.map_err(explain_unlisted("histogram", &types))
 }

@@ -3,7 +3,8 @@ use core::any::type_name;
 use bytemuck::Pod;
 use fatbin::{Buffer, Plain, Result};
 
-use super::{Scratch, check_len, name_listing};
+use super::errors::{check_len, explain_unlisted};
+use super::scratch::Scratch;
 use crate::Operation;
 use crate::kernels::scan::scan_tiles;
 use crate::kernels::tile::{THREADS, tile_len};
@@ -14,7 +15,7 @@ use crate::kernels::tile::{THREADS, tile_len};
 /// of floats may round differently from run to run.
 ///
 /// ```
-/// use fatbin_primitives::{Add, Scratch, exclusive_scan, inclusive_scan};
+/// use fatbin_primitives::{Add, Scratch, inclusive_scan};
 /// fatbin_primitives::instances!(scan<u32, Add>);
 ///
 /// # fn main() -> fatbin::Result<()> {
@@ -24,8 +25,6 @@ use crate::kernels::tile::{THREADS, tile_len};
 /// let mut sums = device.zeroed(3)?;
 /// inclusive_scan(&lengths, &mut sums, Add, &mut scratch)?;
 /// assert_eq!(sums.to_vec()?, [3, 4, 8]);
-/// exclusive_scan(&lengths, &mut sums, Add, &mut scratch)?;
-/// assert_eq!(sums.to_vec()?, [0, 3, 4]);
 /// # Ok(()) }
 /// ```
 ///
@@ -42,6 +41,19 @@ pub fn inclusive_scan<T: Plain + Pod, O: Operation<T>>(
 }
 
 /// As [`inclusive_scan`], but of the elements before each. The first is the operation's identity.
+///
+/// ```
+/// use fatbin_primitives::{Add, Scratch, exclusive_scan};
+/// fatbin_primitives::instances!(scan<u32, Add>);
+///
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let lengths = device.upload(&[3_u32, 1, 4])?;
+/// let mut starts = device.zeroed(3)?;
+/// exclusive_scan(&lengths, &mut starts, Add, &mut Scratch::new(&device))?;
+/// assert_eq!(starts.to_vec()?, [0, 3, 4]);
+/// # Ok(()) }
+/// ```
 ///
 /// # Errors
 /// As for [`inclusive_scan`].
@@ -75,5 +87,6 @@ fn scan<T: Plain + Pod, O: Operation<T>>(
     let is_inclusive = kind == Kind::Inclusive;
     let call = scan_tiles(operation, is_inclusive, schedule, board, input, output);
     let outcome = device.launch(tiles * THREADS, call);
-    outcome.map_err(name_listing("scan", &[type_name::<T>(), type_name::<O>()]))
+    let types = [type_name::<T>(), type_name::<O>()];
+    outcome.map_err(explain_unlisted("scan", &types))
 }

@@ -17,6 +17,21 @@ const PATIENCE: u32 = 2048;
 /// It starts empty, grows to what the calls need, and is freed when it is dropped. Keep it from call
 /// to call, since allocating can take longer than the work. A sort needs a second copy of its keys and
 /// values and 6% more for keys of four bytes, and the others need under 0.1% of their input.
+///
+/// ```
+/// use fatbin_primitives::{Scratch, sort};
+/// fatbin_primitives::instances!(sort<u32>);
+///
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let mut scratch = Scratch::new(&device);
+/// for batch in [[3_u32, 1, 2], [9, 8, 7]] {
+///     let mut keys = device.upload(&batch)?;
+///     sort(&mut keys, &mut scratch)?;
+///     assert!(keys.to_vec()?.is_sorted());
+/// }
+/// # Ok(()) }
+/// ```
 pub struct Scratch {
     pub(super) device: Device,
     pub(super) board: Spare,

@@ -3,7 +3,8 @@ use core::mem::swap;
 
 use fatbin::{Buffer, Plain, Result};
 
-use super::{Scratch, check_len, name_listing};
+use super::errors::{check_len, explain_unlisted};
+use super::scratch::Scratch;
 use crate::Key;
 use crate::kernels::sort::{
     DIGITS, MAX_GROUPS, MAX_WAVES, NoValue, Pass, count_digits, move_keys, place_groups,
@@ -30,7 +31,8 @@ use crate::kernels::tile::THREADS;
 /// devices, or memory runs out.
 pub fn sort<K: Key>(keys: &mut Buffer<K>, scratch: &mut Scratch) -> Result<()> {
     let mut no_values = scratch.device.zeroed::<NoValue>(keys.len())?;
-    run_passes(keys, &mut no_values, scratch).map_err(name_listing("sort", &[type_name::<K>()]))
+    let types = [type_name::<K>()];
+    run_passes(keys, &mut no_values, scratch).map_err(explain_unlisted("sort", &types))
 }
 
 /// Sorts `keys` as [`sort`] does, and moves each of `values` with its key. Equal keys keep their order.
@@ -60,9 +62,15 @@ pub fn sort_pairs<K: Key, V: Plain>(
 ) -> Result<()> {
     check_len("the buffer of values to sort", values.len(), keys.len())?;
     let types = [type_name::<K>(), type_name::<V>()];
-    run_passes(keys, values, scratch).map_err(name_listing("sort_pairs", &types))
+    run_passes(keys, values, scratch).map_err(explain_unlisted("sort_pairs", &types))
 }
 
+struct Pairs<'a, K, V> {
+    keys: &'a mut Buffer<K>,
+    values: &'a mut Buffer<V>,
+}
+
+/// `kernels::sort` describes a pass.
 fn run_passes<K: Key, V: Plain>(
     keys: &mut Buffer<K>,
     values: &mut Buffer<V>,
@@ -84,8 +92,11 @@ fn run_passes<K: Key, V: Plain>(
     let of_groups = scratch.totals.at_least(device, groups * DIGITS)?;
     let spare_keys = scratch.keys.at_least(device, len)?;
     let spare_values = scratch.values.at_least(device, len)?;
-    let mut from = (keys, values);
-    let mut to = (spare_keys, spare_values);
+    let mut from = Pairs { keys, values };
+    let mut to = Pairs {
+        keys: spare_keys,
+        values: spare_values,
+    };
 
     // An even number of passes ends in the caller's buffers. A key of one byte is sorted twice.
     for place in 0..size_of::<K>().next_multiple_of(2) as u32 {
@@ -95,20 +106,20 @@ fn run_passes<K: Key, V: Plain>(
             place,
         };
         let of_all = scratch.digit_counts.zeros(device, DIGITS)?;
-        let count = count_digits::<K, V>(pass, from.0, before_tiles, of_groups, of_all);
+        let count = count_digits::<K, V>(pass, from.keys, before_tiles, of_groups, of_all);
         device.launch(groups * THREADS, count)?;
-        let place = place_groups::<K, V>(groups, of_all, of_groups);
-        device.launch(DIGITS * THREADS, place)?;
+        let places = place_groups::<K, V>(groups, of_all, of_groups);
+        device.launch(DIGITS * THREADS, places)?;
         let moves = move_keys(
             const { staging_len::<K, V>() },
             more_counts,
             pass,
             before_tiles,
             of_groups,
-            from.0,
-            from.1,
-            to.0,
-            to.1,
+            from.keys,
+            from.values,
+            to.keys,
+            to.values,
         );
         device.launch(tiles * THREADS, moves)?;
         swap(&mut from, &mut to);

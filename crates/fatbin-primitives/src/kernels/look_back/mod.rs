@@ -1,8 +1,8 @@
 //! Tells each tile the total of all earlier ones, within one launch.
 //!
-//! This is the decoupled look-back of Merrill and Garland. A block posts its tile's total on a
-//! [`Board`]. It then goes back through the earlier tiles' totals until it finds one that includes
-//! all before it, and posts such a total of its own.
+//! This is Merrill and Garland's [decoupled look-back](https://research.nvidia.com/publication/2016-03_single-pass-parallel-prefix-scan-decoupled-look-back).
+//! A block posts its tile's total on a [`Board`]. It then goes back through the earlier tiles' totals
+//! until it finds one that includes all before it, and posts such a total of its own.
 //!
 //! No device promises that those tiles' blocks will ever run while this one waits. So it waits for a
 //! bounded time, and then works out the missing totals from the input.
