@@ -28,7 +28,7 @@ struct Cli {
     /// Remove the counted cells, round after round, and print how many went
     #[arg(long)]
     until_stable: bool,
-    /// hip:1, hip:*, cuda:0, cuda:*, opencl:0, opencl:*, gpu, cpu, check:32, check:64 or local-rank [env: FATBIN_DEVICE] [default: the best GPU, or the CPU]
+    /// hip:1, hip:*, cuda:0, cuda:*, opencl:0, opencl:*, gpu, cpu, check:8, check:16, check:32, check:64 or local-rank [env: FATBIN_DEVICE] [default: the best GPU, or the CPU]
     #[arg(long, value_name = "SPEC")]
     device: Option<DeviceSpec>,
     /// Fail rather than use the CPU
