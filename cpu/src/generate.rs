@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::grid::{LIMITS, Shape};
+use crate::shape::{LIMITS, Shape};
 
 /// Of 256 values of a byte, how many give `@`.
 const FILLED: u8 = 179;
@@ -16,9 +16,11 @@ pub fn parse_shape(text: &str) -> Result<Shape, String> {
     let [Ok(width @ 1..), Ok(height @ 1..)] = sides[..] else {
         return Err("write the width and the height, both from 1, such as 140x140".into());
     };
-    Some(Shape { width, height })
-        .filter(|shape| shape.is_within_limits())
-        .ok_or(format!("a grid has at most {LIMITS}"))
+    let shape = Shape { width, height };
+    if !shape.is_within_limits() {
+        return Err(format!("a grid has at most {LIMITS}"));
+    }
+    Ok(shape)
 }
 
 pub fn write(size: Shape, seed: u64, out: impl Write) -> io::Result<()> {
@@ -30,9 +32,9 @@ pub fn write(size: Shape, seed: u64, out: impl Write) -> io::Result<()> {
         for start in (0..size.width).step_by(STEP) {
             let cells = &mut cells[..STEP.min(size.width - start)];
             random.fill(cells);
-            cells
-                .iter_mut()
-                .for_each(|cell| *cell = if *cell < FILLED { b'@' } else { b'.' });
+            for cell in cells.iter_mut() {
+                *cell = if *cell < FILLED { b'@' } else { b'.' };
+            }
             out.write_all(cells)?;
         }
         out.write_all(b"\n")?;

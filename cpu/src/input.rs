@@ -23,27 +23,26 @@ pub struct Input {
 
 impl Input {
     pub fn open(path: &Path) -> Result<Self> {
-        let (name, size, reader): (_, _, Box<dyn Read + Send>) = if path == "-" {
-            ("stdin".into(), None, Box::new(io::stdin()))
-        } else {
-            let name = path.display().to_string();
-            let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
-            (
-                name,
-                file.metadata()
-                    .ok()
-                    .filter(|file| file.is_file())
-                    .map(|file| file.len()),
-                Box::new(file),
-            )
+        if path == "-" {
+            return Ok(Self::new("stdin".into(), None, Box::new(io::stdin())));
+        }
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| format!("cannot open {name}"))?;
+        let size = match file.metadata() {
+            Ok(metadata) if metadata.is_file() => Some(metadata.len()),
+            _ => None,
         };
-        Ok(Self {
+        Ok(Self::new(name, size, Box::new(file)))
+    }
+
+    fn new(name: String, size: Option<u64>, reader: Box<dyn Read + Send>) -> Self {
+        Self {
             name,
             size,
             reader,
             bytes_read: 0,
             bar: None,
-        })
+        }
     }
 }
 
@@ -52,9 +51,8 @@ impl Read for Input {
         let count = self.reader.read(buffer)?;
         self.bytes_read += count as u64;
         if self.bytes_read > QUIET_BYTES {
-            self.bar
-                .get_or_insert_with(|| new_bar(self.size))
-                .set_position(self.bytes_read);
+            let bar = self.bar.get_or_insert_with(|| new_bar(self.size));
+            bar.set_position(self.bytes_read);
         }
         Ok(count)
     }

@@ -6,3 +6,4 @@
 pub mod generate;
 pub mod grid;
 pub mod method;
+mod shape;

@@ -68,13 +68,7 @@ enum Kernel {
 fn main() -> ExitCode {
     match run(Cli::parse()) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(error)
-            if error
-                .downcast_ref::<io::Error>()
-                .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe) =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_broken_pipe(&error) => ExitCode::SUCCESS,
         Err(error) => {
             say(format_args!("error: {error:#}"));
             ExitCode::FAILURE
@@ -82,77 +76,85 @@ fn main() -> ExitCode {
     }
 }
 
+fn is_broken_pipe(error: &anyhow::Error) -> bool {
+    let error = error.downcast_ref::<io::Error>();
+    error.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
 fn run(cli: Cli) -> Result<()> {
     if let Some(size) = cli.generate {
-        return generate::write(size, cli.seed.unwrap_or(0), io::stdout().lock())
-            .context("cannot write the grid");
+        let seed = cli.seed.unwrap_or(0);
+        return generate::write(size, seed, io::stdout().lock()).context("cannot write the grid");
     }
-    let kernels = cli
-        .code_object
-        .as_deref()
-        .map_or(Ok(fatbin::embedded!()), input::read_code)?;
-    let result = match &cli.file {
-        Some(file) => solve(&cli, &kernels, file)?.to_string(),
-        None if cli.list_devices => {
-            let report = Report::new(&kernels)?;
-            if cli.json {
-                serde_json::to_string_pretty(&report)?
-            } else {
-                report.to_string()
-            }
+    let kernels = match &cli.code_object {
+        Some(file) => input::read_code(file)?,
+        None => fatbin::embedded!(),
+    };
+    let result = if let Some(file) = &cli.file {
+        solve(&cli, &kernels, file)?.to_string()
+    } else if cli.list_devices {
+        let report = Report::new(&kernels)?;
+        if cli.json {
+            serde_json::to_string_pretty(&report)?
+        } else {
+            report.to_string()
         }
-        None => match kernels.targets()? {
-            targets if cli.json => {
-                serde_json::to_string_pretty(&serde_json::json!({ "targets": targets }))?
-            }
-            targets if targets.is_empty() => {
-                say("this program carries no GPU code: `cargo xtask dist` builds one that does");
-                return Ok(());
-            }
-            targets => targets
-                .iter()
-                .map(ToString::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        },
+    } else {
+        let targets = kernels.targets()?;
+        if cli.json {
+            serde_json::to_string_pretty(&serde_json::json!({ "targets": targets }))?
+        } else if targets.is_empty() {
+            say("this program carries no GPU code: `cargo xtask dist` builds one that does");
+            return Ok(());
+        } else {
+            let names: Vec<_> = targets.iter().map(ToString::to_string).collect();
+            names.join("\n")
+        }
     };
     writeln!(io::stdout(), "{result}").context("cannot write the result")
 }
 
 fn solve(cli: &Cli, kernels: &Kernels, file: &Path) -> Result<u64> {
-    fn with<M: Method>(device: &Device, input: Input, until_stable: bool) -> Result<u64> {
-        let (name, size) = (input.name.clone(), input.size);
-        let grid = Grid::<M>::read(device, input, size).context(name)?;
-        Ok(if until_stable {
-            grid.remove_until_stable()
-        } else {
-            grid.count()
-        }?)
-    }
-
-    let wrong_usage = |message: &dyn Display| -> ! {
-        Cli::command()
-            .error(ErrorKind::InvalidValue, message)
-            .exit()
-    };
-    let spec = match cli
-        .device
-        .map_or_else(DeviceSpec::from_env, Ok)
-        .unwrap_or_else(|error| wrong_usage(&error))
-    {
-        DeviceSpec::Auto if cli.require_gpu => DeviceSpec::Gpu,
-        spec @ (DeviceSpec::Cpu | DeviceSpec::Check(_)) if cli.require_gpu => wrong_usage(
-            &format!("--require-gpu rules out the device `{spec}`: drop one of them"),
-        ),
-        spec => spec,
-    };
+    let spec = device_spec(cli);
     let input = Input::open(file)?;
     let device = Device::open_with(kernels, spec)?;
     say(format_args!("running on {device}"));
     match cli.kernel {
-        Kernel::Cell => with::<Cells>(&device, input, cli.until_stable),
-        Kernel::Strip => with::<Strips>(&device, input, cli.until_stable),
+        Kernel::Cell => solve_with::<Cells>(&device, input, cli.until_stable),
+        Kernel::Strip => solve_with::<Strips>(&device, input, cli.until_stable),
     }
+}
+
+fn solve_with<M: Method>(device: &Device, input: Input, until_stable: bool) -> Result<u64> {
+    let name = input.name.clone();
+    let size = input.size;
+    let grid = Grid::<M>::read(device, input, size).context(name)?;
+    let count = if until_stable {
+        grid.remove_until_stable()
+    } else {
+        grid.count()
+    };
+    Ok(count?)
+}
+
+fn device_spec(cli: &Cli) -> DeviceSpec {
+    let spec = match cli.device {
+        Some(spec) => spec,
+        None => DeviceSpec::from_env().unwrap_or_else(|error| exit_for_wrong_usage(&error)),
+    };
+    match spec {
+        DeviceSpec::Auto if cli.require_gpu => DeviceSpec::Gpu,
+        DeviceSpec::Cpu | DeviceSpec::Check(_) if cli.require_gpu => {
+            let message = format!("--require-gpu rules out the device `{spec}`: drop one of them");
+            exit_for_wrong_usage(&message)
+        }
+        _ => spec,
+    }
+}
+
+fn exit_for_wrong_usage(message: &dyn Display) -> ! {
+    let error = Cli::command().error(ErrorKind::InvalidValue, message);
+    error.exit()
 }
 
 /// Unlike `eprintln!`, it does not panic when stderr is closed.

@@ -6,7 +6,7 @@ use cells_gpu::cell::{self, Layout};
 use cells_gpu::{Chunk, strip};
 use fatbin::{Buffer, Call, Launch, Plain, Total};
 
-use crate::grid::Shape;
+use crate::shape::Shape;
 
 pub trait Method {
     /// What its kernels see the grid as.
@@ -18,6 +18,7 @@ pub trait Method {
     /// Where in the buffer the first row goes. The others follow it.
     fn start(shape: Shape) -> usize;
 
+    /// Whole rows, as they lie in the buffer.
     fn words(shape: Shape, rows: &[Chunk]) -> Cow<'_, [Self::Word]>;
 
     fn threads(shape: Shape) -> Launch;
@@ -48,13 +49,11 @@ impl Method for Cells {
     fn words(shape: Shape, rows: &[Chunk]) -> Cow<'_, [u32]> {
         let row_words = Layout::new(shape.width).row_words();
         let rows = rows.chunks(shape.pitch());
-        rows.flat_map(|row| {
-            row.iter()
-                .flat_map(|chunk| chunk.0)
-                .chain([0])
-                .take(row_words)
-        })
-        .collect()
+        let words = rows.flat_map(|row| {
+            let words = row.iter().flat_map(|chunk| chunk.0);
+            words.chain([0]).take(row_words)
+        });
+        words.collect()
     }
 
     fn threads(shape: Shape) -> Launch {
@@ -95,11 +94,8 @@ impl Method for Strips {
     /// A block is a piece of one row, so that its loads are neighbours in memory, and whole waves of either size.
     fn threads(shape: Shape) -> Launch {
         let block_width = shape.pitch().next_power_of_two().clamp(64, 256) as u32;
-        Launch::new([shape.pitch(), shape.height.div_ceil(strip::ROWS)]).with_block([
-            block_width,
-            1,
-            1,
-        ])
+        let strips = [shape.pitch(), shape.height.div_ceil(strip::ROWS)];
+        Launch::new(strips).with_block([block_width, 1, 1])
     }
 
     fn count<'a>(_: Shape, grid: &'a Buffer<Chunk>, loose: &'a mut Total) -> Call<'a> {

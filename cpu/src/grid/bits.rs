@@ -31,11 +31,8 @@ impl Bits {
 
     #[inline(always)]
     fn append_block(&mut self, block: &[u8; Chunk::CELLS]) -> usize {
-        let lanes = block
-            .as_chunks::<16>()
-            .0
-            .iter()
-            .map(|&lane| u8x16::from(lane));
+        let (lanes, _) = block.as_chunks::<16>();
+        let lanes = lanes.iter().map(|&lane| u8x16::from(lane));
         let is_filled = |lane: u8x16| lane.simd_eq(u8x16::splat(b'@'));
         let is_cell = |lane: u8x16| is_filled(lane) | lane.simd_eq(u8x16::splat(b'.'));
         let bits = |test: &dyn Fn(u8x16) -> u8x16| {
@@ -44,13 +41,11 @@ impl Bits {
             })
         };
 
-        let (mut filled, mut count) = (bits(&is_filled), Chunk::CELLS);
-        if !lanes
-            .clone()
-            .map(is_cell)
-            .fold(u8x16::splat(!0), |all, lane| all & lane)
-            .all()
-        {
+        let mut filled = bits(&is_filled);
+        let mut count = Chunk::CELLS;
+        let cells = lanes.clone().map(is_cell);
+        let cells_in_every_lane = cells.fold(u8x16::splat(!0), |all, lane| all & lane);
+        if !cells_in_every_lane.all() {
             count = bits(&is_cell).trailing_ones() as usize;
             filled &= (1 << count) - 1;
         }
@@ -72,13 +67,14 @@ impl Bits {
     pub fn end_row(&mut self) {
         if self.partial_len > 0 {
             self.push(self.partial);
-            (self.partial, self.partial_len) = (0, 0);
+            self.partial = 0;
+            self.partial_len = 0;
         }
     }
 
     #[inline(always)]
     fn push(&mut self, cells: u128) {
-        self.chunks
-            .push(Chunk([0, 32, 64, 96].map(|shift| (cells >> shift) as u32)));
+        let words = [0, 32, 64, 96].map(|shift| (cells >> shift) as u32);
+        self.chunks.push(Chunk(words));
     }
 }

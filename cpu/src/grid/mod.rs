@@ -7,29 +7,16 @@ mod text;
 use std::io::{BufRead, Read};
 use std::thread;
 
-use cells_gpu::Chunk;
 use fatbin::{Buffer, Device, Total};
 use read_ahead::ReadAhead;
-pub use text::{LIMITS, MAX_CELLS, ReadError, Rows};
+pub use text::{ReadError, Rows};
 
 use crate::method::Method;
+pub use crate::shape::{LIMITS, MAX_CELLS, Shape};
 
 /// A GPU gets this many rounds between two looks at the total, each of which leaves it idle for a moment.
 const ROUNDS_PER_LOOK: usize = 16;
 const MIN_BYTES_TO_READ_AHEAD: u64 = 1 << 20;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Shape {
-    pub width: usize,
-    pub height: usize,
-}
-
-impl Shape {
-    /// Chunks per row.
-    pub fn pitch(self) -> usize {
-        self.width.div_ceil(Chunk::CELLS)
-    }
-}
 
 pub struct Grid<M: Method> {
     pub cells: Buffer<M::Word>,
@@ -71,14 +58,7 @@ impl<M: Method> Grid<M> {
         let mut written = 0;
         while let Some((shape, batch)) = rows.next_batch()? {
             if cells.len() < M::len(shape) {
-                // A row takes at least its width and a line end in the file. Without a size, double the room.
-                let most_rows = size
-                    .map(|size| (size as usize + 1) / (shape.width + 1))
-                    .filter(|&most| most >= shape.height);
-                let mut larger = device.zeroed(M::len(Shape {
-                    height: most_rows.unwrap_or(2 * shape.height),
-                    ..shape
-                }))?;
+                let mut larger = device.zeroed(M::len(room_for(shape, size)))?;
                 larger.copy_from(0, &cells)?;
                 cells = larger;
             }
@@ -95,10 +75,8 @@ impl<M: Method> Grid<M> {
     pub fn count(&self) -> fatbin::Result<u64> {
         let device = self.cells.device();
         let mut loose = device.total()?;
-        device.launch(
-            M::threads(self.shape),
-            M::count(self.shape, &self.cells, &mut loose),
-        )?;
+        let threads = M::threads(self.shape);
+        device.launch(threads, M::count(self.shape, &self.cells, &mut loose))?;
         loose.get()
     }
 
@@ -107,27 +85,42 @@ impl<M: Method> Grid<M> {
         let device = self.cells.device().clone();
         let mut next = device.zeroed(self.cells.len())?;
         let mut round = |removed: &mut Total| {
-            device.launch(
-                M::threads(self.shape),
-                M::remove(self.shape, &self.cells, &mut next, removed),
-            )?;
+            let threads = M::threads(self.shape);
+            let call = M::remove(self.shape, &self.cells, &mut next, removed);
+            device.launch(threads, call)?;
             std::mem::swap(&mut self.cells, &mut next);
             fatbin::Result::Ok(())
         };
-        // The last round before each look has a total of its own: when that stands still, the grid is stable.
         let rounds_per_look = if device.target().is_some() {
             ROUNDS_PER_LOOK
         } else {
             1
         };
-        let (mut by_others, mut by_last) = (device.total()?, device.total()?);
-        let mut seen = 0;
+        // The last round before each look has a total of its own: when that stands still, the grid is stable.
+        let mut by_others = device.total()?;
+        let mut by_last = device.total()?;
+        let mut at_last_look = 0;
         loop {
-            (1..rounds_per_look).try_for_each(|_| round(&mut by_others))?;
-            round(&mut by_last)?;
-            if std::mem::replace(&mut seen, by_last.get()?) == seen {
-                return Ok(by_others.get()? + seen);
+            for _ in 1..rounds_per_look {
+                round(&mut by_others)?;
             }
+            round(&mut by_last)?;
+            let now = by_last.get()?;
+            if now == at_last_look {
+                return Ok(by_others.get()? + now);
+            }
+            at_last_look = now;
         }
     }
+}
+
+/// The grid to make room for, once one of the shape `so_far` has been read from a text of `size` bytes.
+fn room_for(so_far: Shape, size: Option<u64>) -> Shape {
+    // A row takes at least its width and a line end, which the last may lack.
+    let most_rows = size.map(|size| (size as usize + 1) / (so_far.width + 1));
+    let height = match most_rows {
+        Some(most_rows) if most_rows >= so_far.height => most_rows,
+        _ => 2 * so_far.height,
+    };
+    Shape { height, ..so_far }
 }

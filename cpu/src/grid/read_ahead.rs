@@ -23,32 +23,27 @@ pub struct ReadAhead {
 impl ReadAhead {
     /// With the work of the other thread, which ends with the text or when the reader is dropped.
     pub fn new(text: &mut (impl Read + Send)) -> (Self, impl FnOnce() + Send) {
-        let ((emptied, to_fill), (to_parse, filled)) = (channel::<Piece>(), channel());
+        let (emptied, to_fill) = channel::<Piece>();
+        let (to_parse, filled) = channel();
         let fetch = move || {
             let new_pieces = std::iter::repeat_with(Piece::default).take(PIECES - 1);
             for Piece { mut room, .. } in new_pieces.chain(to_fill) {
                 room.resize(TEXT_BYTES, 0);
                 let outcome = text.read(&mut room);
                 let is_last = !matches!(outcome, Ok(1..));
-                if to_parse
-                    .send(outcome.map(|len| Piece { room, len }))
-                    .is_err()
-                    || is_last
-                {
+                let sent = to_parse.send(outcome.map(|len| Piece { room, len }));
+                if sent.is_err() || is_last {
                     break;
                 }
             }
         };
-        let (piece, consumed) = Default::default();
-        (
-            Self {
-                filled,
-                emptied,
-                piece,
-                consumed,
-            },
-            fetch,
-        )
+        let reader = Self {
+            filled,
+            emptied,
+            piece: Piece::default(),
+            consumed: 0,
+        };
+        (reader, fetch)
     }
 }
 
@@ -57,7 +52,9 @@ impl BufRead for ReadAhead {
         if self.consumed == self.piece.len
             && let Ok(next) = self.filled.recv()
         {
-            let _ = self.emptied.send(std::mem::replace(&mut self.piece, next?));
+            let parsed = std::mem::replace(&mut self.piece, next?);
+            // The other thread may have ended.
+            let _ = self.emptied.send(parsed);
             self.consumed = 0;
         }
         Ok(&self.piece.room[self.consumed..self.piece.len])

@@ -8,21 +8,8 @@ use std::io::{self, BufRead, BufReader, Read};
 use cells_gpu::Chunk;
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-use super::Shape;
 use super::bits::Bits;
-
-const MAX_WIDTH: usize = 1 << 36;
-const MAX_HEIGHT: usize = 1 << 32;
-pub const MAX_CELLS: usize = 1 << 40;
-pub const LIMITS: &str = "2^40 cells, 2^36 columns and 2^32 rows";
-
-impl Shape {
-    pub fn is_within_limits(self) -> bool {
-        self.width <= MAX_WIDTH
-            && self.height <= MAX_HEIGHT
-            && self.width.saturating_mul(self.height) <= MAX_CELLS
-    }
-}
+use crate::shape::{LIMITS, MAX_WIDTH, Shape};
 
 /// Both stay in a core's cache between one step and the next. The odd 32 bytes move the file's offset against
 /// the buffer's: on AMD Zen, a copy to just past the same place in a page is seven times as slow.
@@ -98,12 +85,11 @@ impl<R: Read> Rows<BufReader<DecodeReaderBytes<R, Vec<u8>>>> {
 impl<R: BufRead> Rows<R> {
     /// `text` is [`decoded`].
     pub fn of(text: R) -> Self {
-        let (bits, shape, line) = Default::default();
         Self {
             text,
-            bits,
-            shape,
-            line,
+            bits: Bits::default(),
+            shape: Shape::default(),
+            line: Line::default(),
             gap: None,
             last_was_cr: false,
             has_ended: false,
@@ -148,14 +134,10 @@ impl<R: BufRead> Rows<R> {
             return Ok(first.into());
         }
         let mut bytes = Vec::new();
-        self.text
-            .by_ref()
-            .take(first.leading_ones().into())
-            .read_to_end(&mut bytes)?;
-        Ok(String::from_utf8_lossy(&bytes)
-            .chars()
-            .next()
-            .unwrap_or(char::REPLACEMENT_CHARACTER))
+        let len = first.leading_ones().into();
+        self.text.by_ref().take(len).read_to_end(&mut bytes)?;
+        let character = String::from_utf8_lossy(&bytes).chars().next();
+        Ok(character.unwrap_or(char::REPLACEMENT_CHARACTER))
     }
 
     fn add_cells(&mut self, count: usize) -> Result<(), ReadError> {
@@ -195,7 +177,8 @@ impl<R: BufRead> Rows<R> {
             ..
         } = self.line;
         // A blank is stray only once cells follow it, and then it is the first that is meant.
-        let column = indent + cells + if found.is_whitespace() { 0 } else { trailing } + 1;
+        let blanks = if found.is_whitespace() { 0 } else { trailing };
+        let column = indent + cells + blanks + 1;
         ReadError::Stray {
             line: index + 1,
             column,
@@ -204,37 +187,39 @@ impl<R: BufRead> Rows<R> {
     }
 
     fn end_line(&mut self) -> Result<(), ReadError> {
-        let (line, found) = (self.line.index + 1, self.line.cells);
+        let line = self.line.index + 1;
+        let found = self.line.cells;
         self.line = Line {
             index: line,
             ..Line::default()
         };
-        match (found, self.gap) {
-            (0, _) => self.gap = self.gap.or((self.shape.height > 0).then_some(line)),
-            (_, Some(line)) => return Err(ReadError::Gap { line }),
-            _ if self.shape.height > 0 && found != self.shape.width => {
-                return Err(ReadError::Ragged {
-                    line,
-                    found,
-                    expected: self.shape.width,
-                });
+        let has_rows = self.shape.height > 0;
+        if found == 0 {
+            if has_rows && self.gap.is_none() {
+                self.gap = Some(line);
             }
-            _ if !(Shape {
-                width: found,
-                height: self.shape.height + 1,
-            })
-            .is_within_limits() =>
-            {
-                return Err(ReadError::TooLarge);
-            }
-            _ => {
-                self.bits.end_row();
-                self.shape = Shape {
-                    width: found,
-                    height: self.shape.height + 1,
-                };
-            }
+            return Ok(());
         }
+        if let Some(line) = self.gap {
+            return Err(ReadError::Gap { line });
+        }
+        let expected = self.shape.width;
+        if has_rows && found != expected {
+            return Err(ReadError::Ragged {
+                line,
+                found,
+                expected,
+            });
+        }
+        let taller = Shape {
+            width: found,
+            height: self.shape.height + 1,
+        };
+        if !taller.is_within_limits() {
+            return Err(ReadError::TooLarge);
+        }
+        self.bits.end_row();
+        self.shape = taller;
         Ok(())
     }
 }
