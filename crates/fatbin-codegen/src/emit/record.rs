@@ -2,8 +2,8 @@
 //!
 //! A trap would take the driver's context with it, so a thread that panics just ends.
 //!
-//! The record has two halves. The *gate* is a word in the device's memory, which the first thread to panic closes.
-//! Beside it lies a *link* to the *report*, where that thread stores its code and its values for the host.
+//! The record has two halves. The *gate* is in the device's memory, and the first thread to panic closes it. It
+//! holds a *link* to the *report*, where that thread stores its code and its values for the host.
 //!
 //! The functions here are written in [LLVM's text](https://llvm.org/docs/LangRef.html).
 

@@ -16,7 +16,7 @@ const MIN_BLOCK_VALUES: usize = 16_384;
 /// A block counts in 32 bits.
 const MAX_BLOCK_VALUES: usize = 1 << 31;
 
-/// Sets each element of `counts` to how many of `input` `binning` puts in that bin.
+/// Sets each element of `counts` to the number of values in `input` that `binning` puts in that bin.
 ///
 /// It needs no scratch. The first 8192 bins are quicker than any further ones.
 ///
