@@ -1,5 +1,6 @@
 //! What the stage needs to know of a vendor.
 
+use std::ffi::CStr;
 use std::path::Path;
 
 use crate::fault::{Error, Fault};
@@ -19,8 +20,8 @@ pub struct Dialect {
     pub barrier: &'static str,
     /// The function that says whether an address is in the thread's stack.
     pub is_on_stack: &'static str,
-    /// LLVM text that defines the primitives that `fatbin-device` declares.
-    pub primitives: &'static [&'static str],
+    /// Gives the modules of LLVM text that define the primitives, alike for all its targets.
+    pub primitives: fn() -> Vec<String>,
     pub ending: Ending,
 }
 
@@ -30,7 +31,7 @@ pub enum Ending {
     Instruction(&'static str),
     /// By a return, which the vendor has put after each report.
     Return {
-        /// The function that gives the report's address, in place of the gate's link.
+        /// The function that gives the report's address, which is then not read from memory: see `emit::record`.
         find_report: &'static str,
     },
 }
@@ -45,6 +46,12 @@ pub trait Backend: Sync {
         line_tables: bool,
         accepts: &dyn Fn(&str) -> bool,
     ) -> Vec<String>;
+
+    /// Options for its back end, as on the command line of `llc`. They hold for a whole worker, so
+    /// they must mean nothing to another vendor's code.
+    fn llvm_options(&self) -> &'static [&'static CStr] {
+        &[]
+    }
 
     fn dialect(&self) -> &'static Dialect;
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::llvm::{Block, Builder, Instruction, Opcode};
+use crate::llvm::{Block, Builder, Instruction, Opcode, Value};
 
 /// Moves `first` and all after it to a new block, to which their old one then jumps.
 pub fn split_before(first: Instruction) -> Block {
@@ -54,14 +54,23 @@ pub fn redirect<'m>(block: Block<'m>, replacements: &HashMap<Block<'m>, Block<'m
     }
 }
 
-/// In the phis of `block`. The API can only add to a phi, so this makes new ones.
+/// Puts `new` for `old` in the phis of `block`. The API can only add to a phi, so this makes new ones.
 pub fn change_predecessor<'m>(block: Block<'m>, old: Block<'m>, new: Block<'m>) {
     let instructions = block.instructions().into_iter();
     for phi in instructions.filter(|one| one.opcode() == Opcode::Phi) {
         let changed = Builder::before(phi).phi(phi.ty());
         for (from, value) in phi.incoming() {
-            changed.add_incoming(if from == old { new } else { from }, value);
+            let from = if from == old { new } else { from };
+            changed.add_incoming(from, value);
         }
         phi.replace_with(*changed);
     }
+}
+
+/// What `phi` gives to a thread that comes from `predecessor`.
+pub fn value_from<'m>(phi: Instruction<'m>, predecessor: Block<'m>) -> Value<'m> {
+    let mut incoming = phi.incoming().into_iter();
+    let entry = incoming.find(|&(block, _)| block == predecessor);
+    let (_, value) = entry.expect("a phi has a value for each predecessor");
+    value
 }

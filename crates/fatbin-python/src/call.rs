@@ -3,16 +3,18 @@
 use std::ops::Range;
 
 use dlpark::ffi::DLDataType;
-use dlpark::python::ImportRequest;
+use dlpark::python::{ImportRequest, ImportedDlpack};
 use fatbin::{Launch, Stream};
+use pyo3::exceptions::PyAttributeError;
 use pyo3::prelude::*;
 
-use crate::element::name_of;
+use crate::allocating;
+use crate::arguments::{Input, Output};
+use crate::call_stream::CallStream;
+use crate::element::{Element, name_of};
 use crate::errors::{not_shared, to_exception, wrong_type, wrong_value};
-use crate::lane::Lane;
 use crate::place::Place;
 use crate::tensor::Tensor;
-use crate::{Element, Input, Output, allocating};
 
 const RESULT: &str = "the result";
 
@@ -20,25 +22,34 @@ const RESULT: &str = "the result";
 ///
 /// End it with [`wait`](Self::wait) or [`leave_queued`](Self::leave_queued). If it is dropped, as on an error, it waits.
 ///
-/// # Errors
-/// Each method that takes a tensor raises `TypeError` if it is none or holds other numbers. It raises `ValueError` if
-/// the tensor is on another device, is not contiguous or aligned, or shares memory with another while one of them is
-/// written. The message has the argument's name.
+/// ```ignore
+/// /// Doubles `x` in place, and returns while the GPU works.
+/// #[pyfunction]
+/// fn double(x: &Bound<PyAny>) -> PyResult<()> {
+///     let mut call = RUNTIME.call_on("x", x)?;
+///     let mut x = call.output::<f32>("x", x)?;
+///     call.launch(x.len(), my_kernels::double_in_place(&mut x))?;
+///     call.leave_queued()
+/// }
+/// ```
 pub struct Call<'py> {
-    /// The tensor that chose the device.
     model: Model<'py>,
-    lane: Lane,
+    stream: CallStream,
     uses: Vec<Use>,
     has_ended: bool,
 }
 
+/// The tensor that began the call. It has chosen the device, and results are made like it.
 struct Model<'py> {
     name: &'static str,
     object: Bound<'py, PyAny>,
+    /// If it had to be imported to learn its stream, until it is taken as an argument.
+    imported: Option<ImportedDlpack>,
     /// Once it has been taken as an argument.
     number: Option<DLDataType>,
 }
 
+/// The memory of an argument.
 struct Use {
     name: &'static str,
     addresses: Range<usize>,
@@ -65,21 +76,31 @@ impl WithoutPython<'_> {
 }
 
 impl<'py> Call<'py> {
-    pub(crate) fn new(name: &'static str, tensor: &Bound<'py, PyAny>, lane: Lane) -> Self {
+    pub(crate) fn new(
+        name: &'static str,
+        tensor: &Bound<'py, PyAny>,
+        imported: Option<ImportedDlpack>,
+        stream: CallStream,
+    ) -> Self {
         let model = Model {
             name,
             object: tensor.clone(),
+            imported,
             number: None,
         };
         Self {
             model,
-            lane,
+            stream,
             uses: Vec::new(),
             has_ended: false,
         }
     }
 
     /// Takes the argument `name` to read.
+    ///
+    /// # Errors
+    /// `TypeError` if it is no tensor, or holds other numbers. `ValueError` if it is on another device, is not
+    /// contiguous or aligned, lacks the axes of `T`, or shares memory with an output. The message has `name`.
     pub fn input<T: Element>(
         &mut self,
         name: &'static str,
@@ -89,7 +110,10 @@ impl<'py> Call<'py> {
         self.claim(name, tensor, Access::Read)
     }
 
-    /// Takes the argument `name` to write, or to change in place. It raises `ValueError` if that is read-only.
+    /// Takes the argument `name` to write, or to change in place.
+    ///
+    /// # Errors
+    /// Those of [`input`](Self::input), and `ValueError` if it is read-only or shares memory with any other argument.
     pub fn output<T: Element>(
         &mut self,
         name: &'static str,
@@ -103,12 +127,13 @@ impl<'py> Call<'py> {
     }
 
     /// A new tensor, of the kind of that which began the call. It holds any values, for a kernel to set.
+    ///
+    /// # Errors
+    /// `TypeError` if that tensor's library cannot make one, and whatever the library raises, as for a lack of memory.
     pub fn new_output<T: Element>(&mut self, shape: &[usize]) -> PyResult<Output<'py, T>> {
         let whole_shape = [shape, &T::axes()].concat();
-        let is_like_model = self
-            .model
-            .number
-            .is_some_and(|number| number.matches(T::NUMBER));
+        let of_model = self.model.number;
+        let is_like_model = of_model.is_some_and(|number| number.matches(T::NUMBER));
         let number = (!is_like_model).then(|| name_of(T::NUMBER));
         let object = allocating::empty_like(&self.model.object, &whole_shape, number)
             .map_err(|cause| self.cannot_allocate(cause))?;
@@ -119,18 +144,26 @@ impl<'py> Call<'py> {
     }
 
     /// As [`Stream::launch`]. The GIL is released, since the CPU runs the kernel here.
+    ///
+    /// # Errors
+    /// Those of [`Stream::launch`], through [`to_exception`].
     pub fn launch(&self, threads: impl Into<Launch>, call: fatbin::Call) -> PyResult<()> {
-        let (stream, threads, call) = (self.stream(), threads.into(), WithoutPython(call));
+        let stream = self.stream();
+        let threads = threads.into();
+        let call = WithoutPython(call);
         let launched = self.py().detach(|| call.launch(stream, threads));
         launched.map_err(to_exception)
     }
 
     /// For temporaries, copies and `fatbin-primitives`. It is not to be used once the call has ended.
     pub fn stream(&self) -> &Stream {
-        &self.lane.stream
+        &self.stream.ours
     }
 
-    /// Waits for the stream with the GIL released, and raises a kernel's panic as [`KernelPanic`](crate::KernelPanic).
+    /// Waits for the stream with the GIL released.
+    ///
+    /// # Errors
+    /// [`KernelPanic`](crate::KernelPanic) if a kernel has panicked, and `RuntimeError` if the device has failed.
     pub fn wait(mut self) -> PyResult<()> {
         self.synchronize()
     }
@@ -139,8 +172,11 @@ impl<'py> Call<'py> {
     ///
     /// A panic is raised by this thread's next call that waits in that stream. If a tensor's library does not tell
     /// its stream, which PyTorch does from 2.10 on, this is [`wait`](Self::wait).
+    ///
+    /// # Errors
+    /// Those of [`wait`](Self::wait), if it has to wait.
     pub fn leave_queued(mut self) -> PyResult<()> {
-        if self.lane.needs_a_wait() {
+        if self.stream.needs_a_wait() {
             return self.wait();
         }
         self.has_ended = true;
@@ -154,27 +190,37 @@ impl<'py> Call<'py> {
     fn synchronize(&mut self) -> PyResult<()> {
         self.has_ended = true;
         let stream = self.stream();
-        self.py()
-            .detach(|| stream.synchronize())
-            .map_err(to_exception)
+        let waited = self.py().detach(|| stream.synchronize());
+        waited.map_err(to_exception)
     }
 
     fn import<T: Element>(&mut self, name: &str, object: &Bound<PyAny>) -> PyResult<Tensor<T>> {
+        let is_model = object.is(&self.model.object);
+        let kept = self.model.imported.take_if(|_| is_model);
+        let imported = match kept {
+            Some(imported) => imported,
+            None => self.ask_library(name, object)?,
+        };
+        let tensor = Tensor::check(name, imported)?;
+        if is_model {
+            self.model.number = Some(T::NUMBER);
+        }
+        Ok(tensor)
+    }
+
+    /// Has its library hand over the tensor, ready for work in our stream.
+    fn ask_library(&self, name: &str, object: &Bound<PyAny>) -> PyResult<ImportedDlpack> {
         let refused = |cause| not_shared(name, object, cause);
         let request = ImportRequest::new(object.as_borrowed()).map_err(refused)?;
         let place = Place::of(name, request.device().map_err(refused)?)?;
-        if place != self.lane.place {
-            let (model, here) = (self.model.name, self.lane.place);
+        if place != self.stream.place {
+            let model = self.model.name;
+            let here = self.stream.place;
             let problem =
                 format!("is on {place}, and '{model}' is on {here}: move them to one device");
             return Err(wrong_value(name, problem));
         }
-        let imported = request.import(Some(&self.lane), None).map_err(refused)?;
-        let tensor = Tensor::check(name, imported)?;
-        if object.is(&self.model.object) {
-            self.model.number = Some(T::NUMBER);
-        }
-        Ok(tensor)
+        request.import(Some(&self.stream), None).map_err(refused)
     }
 
     fn claim<T: Element>(
@@ -197,7 +243,8 @@ impl<'py> Call<'py> {
         }
         self.uses.push(claim);
         let shape = std::mem::take(&mut tensor.shape);
-        // SAFETY: `import` has compared the devices, and has put our stream in order with its library's.
+        // SAFETY: either our stream is the one that its library has named for this tensor, or `ask_library` has
+        // compared the devices and put the streams in order.
         let buffer = unsafe { tensor.into_buffer(self.stream().device()) };
         let buffer = buffer.map_err(to_exception)?;
         Ok(Input { buffer, shape })
@@ -205,7 +252,7 @@ impl<'py> Call<'py> {
 
     /// A library that is out of memory raises its own exception, which its users catch.
     fn cannot_allocate(&self, cause: PyErr) -> PyErr {
-        if !cause.is_instance_of::<pyo3::exceptions::PyAttributeError>(self.py()) {
+        if !cause.is_instance_of::<PyAttributeError>(self.py()) {
             return cause;
         }
         let problem =

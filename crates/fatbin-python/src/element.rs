@@ -1,10 +1,18 @@
-//! The Rust types that a tensor can hold.
+//! The Rust types that a tensor can hold, and [DLPack's](https://dmlc.github.io/dlpack/latest/c_api.html) names for them.
 
 use dlpark::DlpackElement;
 use dlpark::ffi::{DLDataType, DLDataTypeCode};
 use fatbin::Plain;
 
 /// A number, or an array of elements. An array stands for a tensor's last axis: 5 of `[f32; 3]` have the shape (5, 3).
+///
+/// The numbers are the integers of 8 to 64 bits, `f32` and `f64`, and with the feature `half`, `f16` and `bf16`.
+///
+/// ```ignore
+/// // For a tensor of the shape (5, 3):
+/// let points = call.input::<[f32; 3]>("points", points)?;
+/// assert_eq!(points.shape(), [5]);
+/// ```
 pub trait Element: Plain + sealed::Layout {}
 
 pub(crate) mod sealed {
@@ -47,8 +55,10 @@ impl<T: Element, const N: usize> sealed::Layout for [T; N] {
 
 /// As NumPy and PyTorch have it, such as `float32`.
 pub fn name_of(number: DLDataType) -> String {
+    if number.lanes != 1 {
+        return format!("vectors of {} numbers", number.lanes);
+    }
     let kind = match number.code {
-        _ if number.lanes != 1 => return format!("vectors of {} numbers", number.lanes),
         DLDataTypeCode::BOOL => return "bool".into(),
         DLDataTypeCode::INT => "int",
         DLDataTypeCode::UINT => "uint",

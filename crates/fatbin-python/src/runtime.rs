@@ -7,13 +7,13 @@ use std::sync::{LazyLock, Mutex, PoisonError};
 
 use dlpark::ffi::DLDevice;
 use dlpark::python::consumer::exchange::ExchangeApi;
-use dlpark::python::dlpack_device;
+use dlpark::python::{ImportedDlpack, dlpack_device};
 use fatbin::{Device, Kernels, Report, Stream};
 use pyo3::prelude::*;
 
-use crate::Call;
+use crate::call::Call;
+use crate::call_stream::CallStream;
 use crate::errors::{not_shared, to_exception};
-use crate::lane::Lane;
 use crate::place::Place;
 
 /// More than PyTorch's pool has for one GPU.
@@ -36,6 +36,15 @@ struct StreamKey {
 /// An extension's kernels, and the devices that it has opened for them. It stands in a `static`.
 ///
 /// A driver is loaded when the first tensor of its vendor is passed, and not at import.
+///
+/// ```ignore
+/// static RUNTIME: Runtime = Runtime::new(|| fatbin::embedded!());
+///
+/// #[pyfunction]
+/// fn devices(py: Python) -> PyResult<String> {
+///     RUNTIME.report(py)
+/// }
+/// ```
 pub struct Runtime {
     kernels: LazyLock<Kernels>,
     devices: Mutex<Vec<(Place, Device)>>,
@@ -53,26 +62,29 @@ impl Runtime {
     /// Begins a call on the device of `tensor`, which is the argument `name`, and in its library's current stream.
     ///
     /// # Errors
-    /// If it is no tensor, or its device cannot run the kernels.
+    /// `TypeError` if it is no tensor, `ValueError` if it is on neither the CPU nor a GPU of AMD or NVIDIA, and
+    /// `RuntimeError` if its device cannot run the kernels.
     pub fn call_on<'py>(
         &'static self,
         name: &'static str,
         tensor: &Bound<'py, PyAny>,
     ) -> PyResult<Call<'py>> {
-        let (device, raw) = locate(tensor).map_err(|cause| not_shared(name, tensor, cause))?;
+        let found = locate(tensor).map_err(|cause| not_shared(name, tensor, cause))?;
+        let place = Place::of(name, found.device)?;
         let key = StreamKey {
             runtime: self,
-            place: Place::of(name, device)?,
-            raw,
+            place,
+            raw: found.stream,
         };
         let stream = self.stream(tensor.py(), key).map_err(to_exception)?;
-        Ok(Call::new(name, tensor, Lane::new(key.place, stream)))
+        let stream = CallStream::new(place, stream);
+        Ok(Call::new(name, tensor, found.imported, stream))
     }
 
     /// The drivers and GPUs that were found, what each gets, and why.
     ///
     /// # Errors
-    /// If the embedded code is damaged.
+    /// `RuntimeError` if the embedded code is damaged.
     pub fn report(&self, py: Python) -> PyResult<String> {
         let report = py.detach(|| Report::new(&self.kernels).map(|report| report.to_string()));
         report.map_err(to_exception)
@@ -113,15 +125,31 @@ impl Runtime {
     }
 }
 
-/// Its device, and its library's current stream there, if that has DLPack's C API to tell it.
-fn locate(tensor: &Bound<PyAny>) -> PyResult<(DLDevice, Option<*mut c_void>)> {
-    let Some(api) = ExchangeApi::from_object(tensor.as_borrowed())? else {
-        return Ok((dlpack_device(tensor.as_borrowed())?, None));
+/// What the first look at a tensor finds. All but the device takes a library that has the `DLPackExchangeAPI` of
+/// [DLPack's C API](https://dmlc.github.io/dlpack/latest/c_api.html).
+struct Found {
+    device: DLDevice,
+    /// The library's current stream on that device.
+    stream: Option<*mut c_void>,
+    /// The tensor, ready for work in that stream.
+    imported: Option<ImportedDlpack>,
+}
+
+fn locate(tensor: &Bound<PyAny>) -> PyResult<Found> {
+    let tensor = tensor.as_borrowed();
+    let Some(api) = ExchangeApi::from_object(tensor)? else {
+        return Ok(Found {
+            device: dlpack_device(tensor)?,
+            stream: None,
+            imported: None,
+        });
     };
-    let (imported, stream) = api
-        .import_managed_no_sync(tensor.as_borrowed())?
-        .into_parts();
-    // SAFETY: the import has validated it.
+    let (imported, stream) = api.import_managed_no_sync(tensor)?.into_parts();
+    // SAFETY: `import_managed_no_sync` has validated its header and its pointers.
     let device = unsafe { imported.tensor() }.device;
-    Ok((device, Some(stream)))
+    Ok(Found {
+        device,
+        stream: Some(stream),
+        imported: Some(ImportedDlpack::Versioned(imported)),
+    })
 }

@@ -8,19 +8,16 @@
 //! the same for all lanes, and takes none.
 
 use crate::checks::{Check, blocks_that_can_go_on};
+use crate::editing::value_from;
 use crate::graphs;
 use crate::llvm::{Builder, Function, Module, Opcode};
 use crate::target::Target;
 
 pub fn put_before_checks<'m>(module: &'m Module, function: Function<'m>, target: &Target) {
     let can_go_on = blocks_that_can_go_on(&graphs::control_flow(function));
-    let ballot_type = module
-        .integer(target.wave_size)
-        .function(&[module.integer(1)]);
-    let ballot = module.declare(
-        &format!("llvm.amdgcn.ballot.i{}", target.wave_size),
-        ballot_type,
-    );
+    let lanes = module.integer(target.wave_size);
+    let ballot_name = format!("llvm.amdgcn.ballot.i{}", target.wave_size);
+    let ballot = module.declare(&ballot_name, lanes.function(&[module.integer(1)]));
 
     for block in function.blocks() {
         let Some(check) = Check::at_end_of(block, &can_go_on) else {
@@ -30,7 +27,7 @@ pub fn put_before_checks<'m>(module: &'m Module, function: Function<'m>, target:
         check.move_to(lane_by_lane, check.success());
         for phi in check.success().instructions() {
             if phi.opcode() == Opcode::Phi {
-                phi.add_incoming(lane_by_lane, super::exits::value_from(phi, block));
+                phi.add_incoming(lane_by_lane, value_from(phi, block));
             }
         }
 

@@ -3,7 +3,7 @@
 use fatbin_format::TargetId;
 use fatbin_format::processor::AMD;
 
-use crate::numbers::{self, Bytes};
+use crate::primitives::{self, Bytes};
 use crate::target::Target;
 
 /// The last argument of each asks for a sum that wraps.
@@ -21,10 +21,12 @@ pub fn definitions(target: &Target) -> String {
         0x1100.. => Some(MIXED_DOT),
         _ => None,
     };
+    // A processor has both kinds, or neither.
+    let unsigned = signed.map(|_| UNSIGNED_DOT);
     let parts = [
-        numbers::processor(gfx),
-        numbers::dot_product(Bytes::Signed, signed),
-        numbers::dot_product(Bytes::Unsigned, signed.and(Some(UNSIGNED_DOT))),
+        primitives::processor(gfx),
+        primitives::dot_product(Bytes::Signed, signed),
+        primitives::dot_product(Bytes::Unsigned, unsigned),
     ];
     parts.concat()
 }

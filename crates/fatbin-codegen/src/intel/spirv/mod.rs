@@ -4,6 +4,7 @@
 //! `scalar` says how values are held. The files that extend `Encoder` know nothing of the kernel, and those that
 //! extend `Translator` read it.
 
+mod addresses;
 mod atomics;
 mod bits;
 mod built_ins;
@@ -11,18 +12,19 @@ mod calls;
 mod encoder;
 mod floats;
 mod flow;
+mod fusing;
 mod integers;
+mod members;
 mod memory;
 mod scalar;
 mod strides;
+mod translator;
 mod values;
 mod variables;
 mod wide;
 
-use std::collections::{BTreeMap, HashMap};
-
 use fatbin_format::Signature;
-use fatbin_format::code_object::spirv::{Parameter, SIGNATURE_LABEL, VERSION};
+use fatbin_format::code_object::spirv::{SIGNATURE_LABEL, VERSION};
 use rspirv::dr::{self, Instruction, ModuleHeader, Operand};
 use rspirv::spirv::{Capability, ExecutionMode, ExecutionModel, Op, SourceLanguage, Word};
 
@@ -30,9 +32,9 @@ use super::statics::Layout;
 use crate::backend::Dialect;
 use crate::fault::Fault;
 use crate::graphs;
-use crate::llvm::{Block, Function, Module, Value};
+use crate::llvm::{Block, Function, Module};
 use encoder::{Encoder, without_result};
-use scalar::Part;
+use translator::Translator;
 
 /// Drivers give a module the features of this version of OpenCL C, which is the first with generic pointers.
 const OPENCL_C_2_0: u32 = 200_000;
@@ -45,30 +47,13 @@ pub struct Kernel<'m, 'a> {
     pub wave_size: Option<u32>,
 }
 
-struct Translator<'m, 'a> {
-    module: &'m Module<'m>,
-    layout: &'a Layout<'m>,
-    dialect: &'a Dialect,
-    encoder: Encoder,
-    values: HashMap<Value<'m>, Vec<Part>>,
-    /// The id and the type of each that is used.
-    parameters: BTreeMap<Parameter, (Word, Word)>,
-}
-
 pub fn translate<'m>(
     module: &'m Module,
     layout: &Layout<'m>,
     dialect: &Dialect,
     kernel: &Kernel<'m, '_>,
 ) -> Result<dr::Module, Fault> {
-    let mut translator = Translator {
-        module,
-        layout,
-        dialect,
-        encoder: Encoder::new(),
-        values: HashMap::new(),
-        parameters: BTreeMap::new(),
-    };
+    let mut translator = Translator::new(module, layout, dialect);
     let flow = graphs::control_flow(kernel.function);
     let blocks = graphs::in_dominance_order(&flow, kernel.function.blocks()[0]);
     translator.first_block(kernel, &blocks)?;
@@ -104,17 +89,12 @@ fn finish(mut encoder: Encoder, kernel: &Kernel, id: Word) -> dr::Module {
         kernel.symbol.as_str().into(),
     ];
     entry_point.extend(encoder.built_ins.iter().map(|&(_, id)| Operand::IdRef(id)));
-    let mut modes = vec![vec![
-        Operand::IdRef(id),
-        ExecutionMode::ContractionOff.into(),
-    ]];
+    let no_fusing = vec![Operand::IdRef(id), ExecutionMode::ContractionOff.into()];
+    let mut modes = vec![no_fusing];
     if let Some(size) = kernel.wave_size {
         encoder.require(Capability::SubgroupDispatch);
-        modes.push(vec![
-            Operand::IdRef(id),
-            ExecutionMode::SubgroupSize.into(),
-            size.into(),
-        ]);
+        let mode = ExecutionMode::SubgroupSize.into();
+        modes.push(vec![Operand::IdRef(id), mode, size.into()]);
     }
     let signature = String::from_utf8_lossy(kernel.signature.as_bytes());
     let signature = vec![format!("{SIGNATURE_LABEL}{signature}").into()];

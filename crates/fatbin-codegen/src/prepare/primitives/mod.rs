@@ -1,4 +1,6 @@
 //! Defines what `fatbin-device` only declares: the vendor's own text, and what all vendors share.
+//!
+//! All of it is [LLVM's text](https://llvm.org/docs/LangRef.html).
 
 mod halves;
 mod instructions;
@@ -23,15 +25,15 @@ const OPERATIONS: [&str; 3] = ["fadd", "fmin", "fmax"];
 const ORDERINGS: [&str; 5] = ["monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
 pub fn link(module: &mut Module, dialect: &Dialect) -> Result<(), Fault> {
-    for text in dialect.primitives {
-        module.link_text(text)?;
+    for text in (dialect.primitives)() {
+        module.link_text(&text)?;
     }
     module.link_text(ALONG)?;
     module.link_text(include_str!("memory.ll"))?;
     module.link_text(&float_update("f32", "float"))?;
     module.link_text(&float_update("f64", "double"))?;
     module.link_text(&fence(dialect))?;
-    module.link_text(include_str!("primitives/deferred.ll"))?;
+    module.link_text(include_str!("deferred.ll"))?;
     halves::link(module)?;
     instructions::define(module)
 }
@@ -73,16 +75,16 @@ fn fence(dialect: &Dialect) -> String {
 fn float_update(rust_type: &str, ty: &str) -> String {
     let mut cases = String::new();
     let mut blocks = String::new();
-    let pairs = OPERATIONS
-        .iter()
-        .flat_map(|operation| ORDERINGS.map(|order| (operation, order)));
-    for (number, (operation, ordering)) in pairs.enumerate() {
-        cases += &format!("i32 {number}, label %case{number}\n");
-        blocks += &format!(
-            "case{number}:
-               %old{number} = atomicrmw {operation} ptr %address, {ty} %value {ordering}
-               ret {ty} %old{number}\n"
-        );
+    for (row, operation) in OPERATIONS.iter().enumerate() {
+        for (column, ordering) in ORDERINGS.iter().enumerate() {
+            let number = row * ORDERINGS.len() + column;
+            cases += &format!("i32 {number}, label %case{number}\n");
+            blocks += &format!(
+                "case{number}:
+                   %old{number} = atomicrmw {operation} ptr %address, {ty} %value {ordering}
+                   ret {ty} %old{number}\n"
+            );
+        }
     }
     let orderings = ORDERINGS.len();
     format!(
