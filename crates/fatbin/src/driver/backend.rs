@@ -20,7 +20,6 @@ use crate::{Error, RawDevice, Result, lock};
 
 /// A stream of ours does not wait for the null stream, which other libraries may use.
 const NON_BLOCKING: u32 = 1;
-pub const MAX_ZEROS: usize = 64 << 10;
 
 pub struct GpuBackend {
     pub context: Arc<Context>,
@@ -31,8 +30,6 @@ pub struct GpuBackend {
     sharing: Option<GpuSharing>,
     /// For reading a module's variables, which must not queue behind the program's work.
     errands: Mutex<Option<Owned>>,
-    /// Pinned, and never written once they are made.
-    zeros: Mutex<Option<Owned>>,
 }
 
 impl GpuBackend {
@@ -50,7 +47,6 @@ impl GpuBackend {
             shared_bytes: gpu.shared_bytes,
             graphs: driver.graphs(version),
             errands: Mutex::default(),
-            zeros: Mutex::default(),
         })
     }
 
@@ -71,15 +67,6 @@ impl GpuBackend {
             pointer::<u8>(memory.handle).write_bytes(0, bytes);
             Ok(memory)
         }
-    }
-
-    /// The address of [`MAX_ZEROS`] pinned zeros.
-    pub fn zeros(&self) -> Result<Address> {
-        let mut kept = lock(&self.zeros);
-        let zeros = kept
-            .take()
-            .map_or_else(|| self.pinned_zeros(MAX_ZEROS), Ok)?;
-        Ok(kept.insert(zeros).handle)
     }
 
     /// Has `work` fill a queue that is otherwise empty, and waits for that.

@@ -8,9 +8,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use fatbin_device::__private::{Geometry, set_geometry};
-use fatbin_format::{PanicRecord, Vendor};
+use fatbin_format::PanicRecord;
 
-use super::backend::MAX_ZEROS;
 use super::context::{Context, Owned};
 use super::event::GpuEvent;
 use super::graph::GpuGraph;
@@ -60,17 +59,9 @@ fn device_of(sibling: &dyn Backend) -> Handle {
 
 impl Queue for GpuQueue {
     unsafe fn zero(&self, range: Range<Address>) -> Result<()> {
-        let (to, bytes) = (range.start, range.len());
-        // SAFETY: the caller may write the range, and the zeros last as long as the GPU is open.
-        unsafe {
-            // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. These do without.
-            if self.context().driver.vendor() == Vendor::Amd && bytes <= MAX_ZEROS {
-                let zeros = self.backend.zeros()?;
-                return self.copy(&Route::Up, to, zeros..zeros + bytes);
-            }
-            self.context()
-                .call(|api| api.fill(to, 0, bytes, self.stream))
-        }
+        // SAFETY: the range stays allocated, and nothing else uses it, until the fill is done. The stream is live.
+        let fill = |api: &Api| unsafe { api.fill(range.start, 0, range.len(), self.stream) };
+        self.context().call(fill)
     }
 
     unsafe fn copy(&self, route: &Route, to: Address, from: Range<Address>) -> Result<()> {
