@@ -21,8 +21,30 @@ pub struct OpenClBackend {
     pub records: Records,
     /// For the memory of loaded code, which must not queue behind the program's work.
     pub errands: OpenClQueue,
-    /// What has been handed out, with how much of the device's memory each takes.
-    allocations: Mutex<HashMap<Address, (Memory, usize)>>,
+    allocations: Mutex<Allocations>,
+}
+
+/// What has been handed out. OpenCL does not tell how much memory is free, so we count.
+#[derive(Default)]
+struct Allocations {
+    /// Each with how much of the device's memory it takes.
+    by_address: HashMap<Address, (Memory, usize)>,
+    /// The sum of those.
+    bytes_on_device: usize,
+}
+
+impl Allocations {
+    fn insert(&mut self, memory: Memory, bytes_on_device: usize) {
+        self.bytes_on_device += bytes_on_device;
+        self.by_address
+            .insert(memory.address(), (memory, bytes_on_device));
+    }
+
+    fn remove(&mut self, address: Address) -> Option<Memory> {
+        let (memory, bytes_on_device) = self.by_address.remove(&address)?;
+        self.bytes_on_device -= bytes_on_device;
+        Some(memory)
+    }
 }
 
 impl OpenClBackend {
@@ -48,21 +70,18 @@ impl Backend for OpenClBackend {
             return Ok(None);
         };
         let address = memory.address();
-        lock(&self.allocations).insert(address, (memory, bytes_on_device));
+        lock(&self.allocations).insert(memory, bytes_on_device);
         Ok(Some(address))
     }
 
     unsafe fn free(&self, _: Place, address: Address) {
-        let allocation = lock(&self.allocations).remove(&address);
-        // That may wait, so it is not done under the lock.
-        drop(allocation);
+        let memory = lock(&self.allocations).remove(address);
+        // To free it may wait, so that is not done under the lock.
+        drop(memory);
     }
 
     fn free_bytes(&self) -> Result<usize> {
-        let taken = lock(&self.allocations)
-            .values()
-            .map(|(_, bytes)| bytes)
-            .sum();
+        let taken = lock(&self.allocations).bytes_on_device;
         Ok(self.context.device.gpu.memory_bytes.saturating_sub(taken))
     }
 
