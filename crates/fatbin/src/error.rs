@@ -2,6 +2,16 @@
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// What went wrong. Each message is one line, and names the remedy where there is one.
+///
+/// ```
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let buffer = match device.zeroed::<u64>(usize::MAX) {
+///     Err(fatbin::Error::OutOfMemory { .. }) => device.zeroed(1024)?,
+///     other => other?,
+/// };
+/// assert_eq!(buffer.len(), 1024);
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -13,6 +13,23 @@ const DEFAULT_BLOCK_THREADS: usize = 256;
 ///
 /// Zero threads run nothing. A launch too large for the driver is sent in parts, up to 2^48 threads and
 /// 2^32 blocks along an axis.
+///
+/// ```
+/// # use fatbin_device::{Output, Thread, kernel};
+/// #[kernel]
+/// pub fn number_rows(thread: Thread, mut cells: Output<usize>) {
+///     let [_, row, _] = thread.position();
+///     cells.set(row);
+/// }
+///
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let mut cells = device.zeroed(6)?;
+/// let threads = fatbin::Launch::new([3, 2]).with_block([32, 2, 1]);
+/// device.launch(threads, number_rows(&mut cells))?;
+/// assert_eq!(cells.to_vec()?, [0, 0, 0, 1, 1, 1]);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     threads: [usize; 3],

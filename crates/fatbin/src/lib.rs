@@ -19,8 +19,27 @@
 //! }
 //! ```
 //!
+//! | To | Use |
+//! |---|---|
+//! | choose where kernels run | [`Device`], [`DeviceSpec`]; a [`Report`] says why |
+//! | hold data there | [`Buffer`], a [`View`] or a [`ViewMut`] of a part; [`Total`] for a sum |
+//! | start a kernel | [`Device::launch`], with a number of threads or a [`Launch`] |
+//! | overlap copies and kernels | [`Stream`], [`Pinned`], [`Event`], [`Download`] |
+//! | repeat a sequence of launches | [`Graph`] |
+//! | reach other GPUs and processes | [`PeerView`], [`IpcBuffer`] |
+//!
+//! # Who checks what
+//! The compiler checks a launch's arguments, and borrows its buffers as for any call. From those borrows fatbin
+//! orders the work of different streams, so safe code cannot race. Sizes, limits and devices are checked at each call.
+//!
 //! Drivers are loaded at run time, so the program starts anywhere. Code objects are trusted as a shared
 //! library is: their structure is checked, their instructions are not.
+//!
+//! # Errors
+//! Each function lists its own. On a GPU, any that returns a [`Result`] can also give [`Error::Driver`], as after the
+//! device is lost. A GPU reports a kernel's panic later than the launch: [`Stream`] says when.
+
+#![warn(clippy::missing_errors_doc)]
 
 #[cfg(not(all(target_pointer_width = "64", target_endian = "little")))]
 compile_error!(

@@ -6,11 +6,30 @@ use fatbin_device::Sum;
 use crate::{Buffer, Result};
 
 /// The host's end of a kernel's `Sum`. It keeps growing from launch to launch until it is reset.
+///
+/// ```
+/// # use fatbin_device::{Sum, Thread, kernel};
+/// #[kernel]
+/// pub fn count_odd(thread: Thread, values: &[u32], odd: Sum) {
+///     odd.count(values[thread.index()] % 2 == 1);
+/// }
+///
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let values = device.upload(&[1, 2, 3])?;
+/// let mut odd = device.total()?;
+/// device.launch(3, count_odd(&values, &mut odd))?;
+/// assert_eq!(odd.get()?, 2);
+/// # Ok(()) }
+/// ```
 #[derive(Debug)]
 pub struct Total(pub(crate) Buffer<SumSlots>);
 
 impl Total {
     /// Waits for the kernels that add to it, and reads it.
+    ///
+    /// # Errors
+    /// Those of [`Buffer::to_vec`].
     pub fn get(&self) -> Result<u64> {
         Ok(self
             .0
@@ -21,6 +40,9 @@ impl Total {
     }
 
     /// Sets it to zero.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn reset(&mut self) -> Result<()> {
         self.0.zero()
     }

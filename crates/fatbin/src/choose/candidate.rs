@@ -77,7 +77,10 @@ impl Candidate {
         ranking
     }
 
-    /// What to rank for, or why no code can run on it.
+    /// What to rank for.
+    ///
+    /// # Errors
+    /// Why no code can run on it.
     pub fn target(&self) -> Result<&'static TargetId, String> {
         let gpu = self.gpu.as_ref().map_err(Error::to_string)?;
         let target = gpu

@@ -53,6 +53,9 @@ pub fn every_candidate() -> Vec<Candidate> {
 }
 
 /// The GPUs that `spec` allows a program with code for `targets`, the best first.
+///
+/// # Errors
+/// If `spec` is `LocalRank`, and no launcher has set a rank.
 pub fn candidates(
     spec: DeviceSpec,
     targets: &[TargetId],

@@ -10,6 +10,12 @@ use crate::{Kernels, Result};
 /// What this machine has, what each GPU gets and why: one report to paste into a bug report.
 ///
 /// It displays as text for people, and serializes for scripts.
+///
+/// ```no_run
+/// let report = fatbin::Report::new(&fatbin::embedded!())?;
+/// println!("{report}");
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 #[derive(Debug, Serialize)]
 pub struct Report {
     fatbin: &'static str,
@@ -38,6 +44,9 @@ impl Report {
     /// Asks every driver, and has each GPU really load its code, since the loader has the last word.
     ///
     /// It names each library on stderr before it loads it, since one that hangs or crashes leaves no report.
+    ///
+    /// # Errors
+    /// If `kernels` cannot be unpacked. What goes wrong with a driver or a GPU is in the report.
     pub fn new(kernels: &Kernels) -> Result<Self> {
         announce_libraries();
         let needs = Needs::of(kernels)?;

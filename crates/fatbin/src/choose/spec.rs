@@ -19,6 +19,14 @@ const LOCAL_RANK_VARIABLES: [&str; 5] = [
 /// Which devices may be used. All but `Auto`, `Cpu` and `Check` fail if no GPU that they allow can be.
 ///
 /// It parses from the text given with each variant, in any letter case.
+///
+/// ```
+/// use fatbin::DeviceSpec;
+///
+/// assert_eq!("hip:1".parse::<DeviceSpec>()?, DeviceSpec::Hip(Some(1)));
+/// assert_eq!(DeviceSpec::Cuda(None).to_string(), "cuda:*");
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceSpec {
@@ -92,6 +100,9 @@ pub enum WaveSize {
 
 impl DeviceSpec {
     /// What `FATBIN_DEVICE` says, or `Auto` if it is unset or empty.
+    ///
+    /// # Errors
+    /// If it does not parse.
     pub fn from_env() -> Result<Self> {
         let text = variable("FATBIN_DEVICE").filter(|text| !text.trim().is_empty());
         let parse = |text: String| {

@@ -21,14 +21,14 @@ pub struct Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// As the driver counts them: NVIDIA's multiprocessors, Intel's cores, and AMD's compute units or, on RDNA, pairs of them. On the
-    /// CPU, its threads.
+    /// As the driver counts them: NVIDIA's multiprocessors, Intel's cores, and AMD's compute units or, on RDNA, pairs
+    /// of them. On the CPU, its threads.
     pub compute_units: usize,
     /// The most threads that one compute unit holds.
     pub threads_per_unit: usize,
     /// The most threads in a block.
     pub block_threads: usize,
-    /// The most shared memory of a block.
+    /// The most shared memory of a block, which is at least 48 KiB.
     pub shared_bytes: usize,
 }
 
@@ -53,7 +53,10 @@ impl Limits {
 }
 
 impl Device {
-    /// `None` on the CPU, whose buffers are ordinary memory.
+    /// How much memory a GPU has, and has left. `None` on the CPU, whose buffers are ordinary memory.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn memory(&self) -> Result<Option<Memory>> {
         let Some((gpu, total_bytes)) = self.gpu().zip(self.0.identity.memory_bytes) else {
             return Ok(None);
@@ -66,6 +69,14 @@ impl Device {
     }
 
     /// Its compute units, and what one of them holds.
+    ///
+    /// ```
+    /// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+    /// let limits = device.limits();
+    /// let threads_at_once = limits.compute_units * limits.threads_per_unit;
+    /// assert!(threads_at_once > 0);
+    /// # Ok::<(), fatbin::Error>(())
+    /// ```
     pub fn limits(&self) -> Limits {
         self.0.identity.limits
     }
@@ -73,7 +84,7 @@ impl Device {
     /// The occupancy of a launch with these arguments. Nothing runs. The CPU runs one block on each thread.
     ///
     /// # Errors
-    /// Those of a launch, and if it has no threads.
+    /// Those of [`Stream::launch`](crate::Stream::launch), but for a panic, and if there are no threads.
     pub fn occupancy(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<Occupancy> {
         let call = Packed::of(call);
         let Some(plan) = crate::stream::prepare(self, threads.into(), &call)? else {

@@ -23,6 +23,19 @@ use crate::{
 ///
 /// It displays as one line that names the device and the target, or says why the CPU is used.
 ///
+/// ```
+/// use fatbin::{Device, DeviceSpec};
+///
+/// static KERNELS: fatbin::Kernels = fatbin::embedded!();
+///
+/// let best = Device::open(&KERNELS)?;
+/// eprintln!("running on {best}");
+///
+/// let cpu = Device::open_with(&KERNELS, DeviceSpec::Cpu)?;
+/// assert_eq!(cpu.id(), "cpu");
+/// # Ok::<(), fatbin::Error>(())
+/// ```
+///
 /// # Across threads and libraries
 /// Clones are the same device, and any thread may use it. All who open one GPU share its buffers, though each has a
 /// default stream of their own. The GPU is closed with the last device, stream, event, graph or memory that is of it,
@@ -91,16 +104,26 @@ impl Device {
     /// Opens the device that `FATBIN_DEVICE` names; without that, the best GPU, or else the CPU.
     ///
     /// `kernels` are loaded now. A library's are loaded when one of them is first launched.
+    ///
+    /// # Errors
+    /// If `FATBIN_DEVICE` does not parse, and those of [`open_with`](Self::open_with).
     pub fn open(kernels: &Kernels) -> Result<Self> {
         Self::open_with(kernels, DeviceSpec::from_env()?)
     }
 
     /// Opens the best device that `spec` allows.
+    ///
+    /// # Errors
+    /// If `spec` demands a GPU, and none that it allows can run the kernels or they cannot be unpacked. The message
+    /// says why for each GPU.
     pub fn open_with(kernels: &Kernels, spec: DeviceSpec) -> Result<Self> {
         choose::open(kernels, spec)
     }
 
     /// Opens every GPU that can run the kernels, the best first. [`Report`](crate::Report) explains the others.
+    ///
+    /// # Errors
+    /// If `kernels` cannot be unpacked. To find no GPU is no error.
     pub fn open_all(kernels: &Kernels) -> Result<Vec<Self>> {
         choose::open_all(kernels)
     }
@@ -124,38 +147,56 @@ impl Device {
         self.0.identity.wave_size as usize
     }
 
-    /// The most shared memory that a block may have, which is at least 48 KiB.
+    /// Short for [`Limits::shared_bytes`] of [`limits`](Self::limits).
     pub fn shared_memory_bytes(&self) -> usize {
         self.0.identity.limits.shared_bytes
     }
 
     /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// Those of [`Stream::zeroed`].
     pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         self.default_stream().zeroed(len)
     }
 
     /// A buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// Those of [`Stream::upload`].
     pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.default_stream().upload(values)
     }
 
     /// `len` zeros in pinned memory. To pin takes long, so keep it for many copies.
+    ///
+    /// # Errors
+    /// If the host has no room.
     pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
         Pinned::new(&self.default_stream(), len, Contents::Zeros)
     }
 
     /// A total at zero, for a kernel's `Sum`.
+    ///
+    /// # Errors
+    /// If the device has no room.
     pub fn total(&self) -> Result<Total> {
         self.zeroed(1).map(Total)
     }
 
-    /// Starts a kernel on the default stream. See [`Stream::launch`].
+    /// Starts a kernel on the default stream. A GPU does not wait for it to end; the CPU does.
+    ///
+    /// # Errors
+    /// Those of [`Stream::launch`].
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
         let stream = self.gpu_stream().map(Arc::as_ref);
         crate::stream::launch(self, stream, threads.into(), &mut Packed::of(call))
     }
 
-    /// Waits for the default stream. See [`Stream::synchronize`].
+    /// Waits until the default stream's work is done.
+    ///
+    /// # Errors
+    /// Those of [`Stream::synchronize`].
     pub fn synchronize(&self) -> Result<()> {
         self.gpu_stream()
             .map_or(Ok(()), |stream| stream.synchronize())
@@ -167,6 +208,9 @@ impl Device {
     }
 
     /// A stream whose work may run beside that of the others.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn new_stream(&self) -> Result<Stream> {
         let on_gpu = self.gpu().map(SharedGpu::new_stream).transpose()?;
         Ok(Stream::new(self, on_gpu))
@@ -176,6 +220,9 @@ impl Device {
     ///
     /// Without this, the GPU's pool keeps up to an eighth of its memory, and 256 MiB of pinned memory. What it has
     /// beyond that goes in the first wait that leaves all its streams idle. This call may wait for the whole GPU.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn release_memory(&self) -> Result<()> {
         self.gpu().map_or(Ok(()), |gpu| gpu.store.release_all())?;
         crate::withheld::free_unused();
@@ -188,6 +235,9 @@ impl Device {
     }
 
     /// Makes this the calling thread's HIP device or CUDA context, for calls to other GPU libraries.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn make_current(&self) -> Result<()> {
         self.gpu().map_or(Ok(()), |gpu| gpu.backend.make_current())
     }

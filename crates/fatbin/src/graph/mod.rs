@@ -111,7 +111,7 @@ impl Graph {
     /// Adds a copy within the device, or between it and its [`Pinned`](crate::Pinned) memory.
     ///
     /// # Errors
-    /// If the lengths differ, or it is a copy of another kind.
+    /// If the lengths differ, a side is of another device, or both are a GPU's pinned memory.
     pub fn copy<T: Plain>(
         &mut self,
         to: &mut impl Destination<Element = T>,
@@ -136,6 +136,9 @@ impl Graph {
     }
 
     /// Adds a step that sets every element of a buffer, or of a view of one, to zero.
+    ///
+    /// # Errors
+    /// If the memory is of another device, or is a GPU's [`Pinned`](crate::Pinned) memory.
     pub fn zero(&mut self, to: &mut impl Destination) -> Result<()> {
         let (to, _) = to.elements();
         self.check_is_here(to)?;

@@ -16,6 +16,15 @@ use crate::{Error, Result};
 /// A program's kernels, compiled for each target. [`embedded!`](crate::embedded) makes one.
 ///
 /// It is unpacked when a GPU first needs it.
+///
+/// ```
+/// let kernels = fatbin::embedded!();
+/// for target in kernels.targets()? {
+///     println!("built for {}", target.id());
+/// }
+/// let device = fatbin::Device::open(&kernels)?;
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 pub struct Kernels {
     packed: &'static [u8],
     /// The package whose `embedded!` has made it.
@@ -23,7 +32,7 @@ pub struct Kernels {
     unpacked: OnceLock<Result<Objects>>,
 }
 
-/// One code object of a [`Kernels`].
+/// One code object of a [`Kernels`]. It displays as a row of a table: its ID, its format and its size.
 #[derive(Clone, Debug, Serialize)]
 pub struct Target {
     target: String,
@@ -54,6 +63,9 @@ impl Kernels {
     /// A bundle, a code object or PTX that `cargo fatbin` wrote, of up to 1 GiB.
     ///
     /// Load only what you would run: the structure and the kernels' signatures are checked, not the code.
+    ///
+    /// # Errors
+    /// If the bytes are none of those, or are cut short or corrupt.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
         let objects = if bundle::is_bundle(&bytes) {
             Objects::new(Store::Bundle(
@@ -73,6 +85,9 @@ impl Kernels {
     }
 
     /// What it holds, in the bundle's order.
+    ///
+    /// # Errors
+    /// If the embedded code cannot be unpacked.
     pub fn targets(&self) -> Result<Vec<Target>> {
         let objects = self.objects()?;
         let describe = |(header, bytes): (&Header, &[u8])| Target {

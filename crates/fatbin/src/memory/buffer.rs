@@ -14,6 +14,14 @@ use crate::{Device, Error, Plain, Result, Stream, transfer};
 
 /// Memory on one [`Device`]. Its own methods use that device's default stream; [`Stream`] has them for any other.
 ///
+/// ```
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let mut numbers = device.upload(&[1, 2, 3, 4])?;
+/// numbers.write(2, &[30, 40])?;
+/// assert_eq!(numbers.to_vec()?, [1, 2, 30, 40]);
+/// # Ok::<(), fatbin::Error>(())
+/// ```
+///
 /// # Across threads and streams
 /// It is `Send` and `Sync`, and any stream of its GPU can use it. Work on it behaves as if each call had ended before
 /// it returned: a stream that reads what another writes, or writes what another uses, waits for that work on the
@@ -86,6 +94,9 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// Copies `values` to the elements from `start` on. See [`Stream::write`].
+    ///
+    /// # Errors
+    /// If they do not fit, and those of [`Stream::write`].
     pub fn write(&mut self, start: usize, values: &[T]) -> Result<()> {
         let range = self.range_from(start, values.len())?;
         let stream = self.device().default_stream();
@@ -93,27 +104,42 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// Waits for the kernels that write the buffer, and fills `values` with the elements from `start` on.
+    ///
+    /// # Errors
+    /// If it has too few elements, and those of [`Stream::read`].
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
         let part = self.view(self.range_from(start, values.len())?)?;
         self.device().default_stream().read(&part, values)
     }
 
     /// Waits for the kernels that write the buffer, and copies it to the host.
+    ///
+    /// # Errors
+    /// Those of [`Stream::to_vec`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         self.device().default_stream().to_vec(self)
     }
 
     /// Sets every element to zero.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn zero(&mut self) -> Result<()> {
         self.device().default_stream().zero(self)
     }
 
     /// Sets every element to `value`.
+    ///
+    /// # Errors
+    /// Those of [`Stream::fill`].
     pub fn fill(&mut self, value: T) -> Result<()> {
         self.device().default_stream().fill(self, value)
     }
 
     /// Copies all of `source`, which may be on any device, to the elements from `start` on. See [`Stream::copy`].
+    ///
+    /// # Errors
+    /// If they do not fit, and those of [`Stream::copy`].
     pub fn copy_from(&mut self, start: usize, source: &Self) -> Result<()> {
         let range = self.range_from(start, source.len)?;
         let stream = self.device().default_stream();
@@ -121,6 +147,9 @@ impl<T: Plain> Buffer<T> {
     }
 
     /// A copy on `device`, which may be this buffer's own.
+    ///
+    /// # Errors
+    /// If `device` has no room, and those of [`Stream::copy`].
     pub fn copy_to(&self, device: &Device) -> Result<Self> {
         let mut copy = Self::new(&device.default_stream(), self.len, Contents::Unset)?;
         copy.copy_from(0, self)?;

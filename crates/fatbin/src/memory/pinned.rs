@@ -64,7 +64,10 @@ impl<T: Plain> Pinned<T> {
         Ok(unsafe { std::slice::from_raw_parts(span.pointer(), self.len) })
     }
 
-    /// Waits for the copies to it and from it. The errors are those of [`as_slice`](Self::as_slice).
+    /// Waits for the copies to it and from it.
+    ///
+    /// # Errors
+    /// Those of [`as_slice`](Self::as_slice).
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         let span = Span::of(&self.allocation);
         transfer::wait_for_others(span, Access::Write, None)?;

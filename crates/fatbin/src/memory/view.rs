@@ -23,6 +23,14 @@ pub enum OnHost {}
 ///
 /// Work is ordered by the ranges that it uses, so work on one part never waits for work on another. A view can be
 /// sent to another thread, and may be dropped while its work runs.
+///
+/// ```
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let numbers = device.upload(&[1, 2, 3, 4])?;
+/// let middle = numbers.view(1..3)?;
+/// assert_eq!(middle.to_vec()?, [2, 3]);
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 #[derive(Clone, Copy)]
 pub struct View<'a, T, P = OnDevice> {
     span: Span<'a>,
@@ -78,6 +86,9 @@ macro_rules! common_to_views {
             }
 
             /// Waits for the work that writes this part, and copies it to the host.
+            ///
+            /// # Errors
+            /// Those of [`Stream::to_vec`](crate::Stream::to_vec).
             pub fn to_vec(&self) -> Result<Vec<T>> {
                 self.span.allocation.device.default_stream().to_vec(self)
             }
@@ -118,7 +129,10 @@ impl<T: Plain, P> Destination for ViewMut<'_, T, P> {}
 unsafe impl<T> StorageMut<T> for ViewMut<'_, T, OnDevice> {}
 
 impl<'a, T: Plain, P> View<'a, T, P> {
-    /// The elements in `range`, or an error if that is not within them.
+    /// The elements in `range`, to read.
+    ///
+    /// # Errors
+    /// If the range is not within the elements.
     pub fn view(&self, range: impl RangeBounds<usize>) -> Result<Self> {
         self.span.elements_in::<T>(self.len, range).map(Self::new)
     }
@@ -127,19 +141,28 @@ impl<'a, T: Plain, P> View<'a, T, P> {
 macro_rules! views_of {
     (<$($generic:tt),*> $owner:ty, $place:ty) => {
         impl<$($generic),*> $owner where T: Plain {
-            /// The elements in `range`, or an error if that is not within them.
+            /// The elements in `range`, to read.
+            ///
+            /// # Errors
+            /// If the range is not within the elements.
             pub fn view(&self, range: impl RangeBounds<usize>) -> Result<View<'_, T, $place>> {
                 let (span, len) = self.elements();
                 span.elements_in::<T>(len, range).map(View::new)
             }
 
-            /// As [`view`](Self::view), to write.
+            /// The elements in `range`, to write as well.
+            ///
+            /// # Errors
+            /// If the range is not within the elements.
             pub fn view_mut(&mut self, range: impl RangeBounds<usize>) -> Result<ViewMut<'_, T, $place>> {
                 let (span, len) = self.elements();
                 span.elements_in::<T>(len, range).map(ViewMut::new)
             }
 
             /// The elements before `middle`, and those from it on. Two streams or threads can work on them at once.
+            ///
+            /// # Errors
+            /// If `middle` is more than the length.
             pub fn split_at_mut(
                 &mut self,
                 middle: usize,

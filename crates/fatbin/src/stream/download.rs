@@ -28,6 +28,9 @@ impl<T: Plain> Download<T> {
     }
 
     /// Whether [`wait`](Self::wait) would find the elements there.
+    ///
+    /// # Errors
+    /// If the driver fails. A kernel's panic is left for [`wait`](Self::wait).
     pub fn is_done(&self) -> Result<bool> {
         self.end.is_done()
     }
@@ -35,7 +38,7 @@ impl<T: Plain> Download<T> {
     /// Waits for the elements.
     ///
     /// # Errors
-    /// The panic of a kernel that the copy has waited for.
+    /// The panic of a kernel that the copy has waited for, and if the host has no room for the vector.
     pub fn wait(self) -> Result<Vec<T>> {
         self.end.wait()?;
         self.elements.view(..)?.to_vec()

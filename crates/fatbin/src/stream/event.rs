@@ -16,6 +16,16 @@ const MAX_PAUSE: Duration = Duration::from_millis(2);
 /// A point in a stream's work. It can be polled, waited for, awaited under any executor, and timed.
 ///
 /// Any thread may use it, and it may outlive its stream.
+///
+/// ```
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let stream = device.new_stream()?;
+/// let start = stream.record()?;
+/// let numbers = stream.upload(&[1.0_f32; 1024])?;
+/// let end = stream.record()?;
+/// println!("the upload took {:?}", end.elapsed_since(&start)?);
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 pub struct Event {
     moment: Moment,
     device: Device,
@@ -49,7 +59,10 @@ impl Event {
         }
     }
 
-    /// Whether the work before it is done. This does not wait, and leaves a kernel's panic for [`wait`](Self::wait).
+    /// Whether the work before it is done. This does not wait.
+    ///
+    /// # Errors
+    /// If the driver fails. A kernel's panic is left for [`wait`](Self::wait).
     pub fn is_done(&self) -> Result<bool> {
         match &self.moment {
             Moment::OnCpu(_) => Ok(true),
@@ -57,7 +70,10 @@ impl Event {
         }
     }
 
-    /// Waits for the work before it, and reports a panic in that work as [`Stream::synchronize`] would.
+    /// Waits for the work before it.
+    ///
+    /// # Errors
+    /// The panic of a kernel in that work, as [`Stream::synchronize`] would give it.
     pub fn wait(&self) -> Result<()> {
         match (&self.moment, self.device.gpu()) {
             (Moment::OnGpu(point, _), Some(gpu)) => gpu.after_waiting(point.wait()),

@@ -7,13 +7,14 @@ use crate::memory::Contents;
 use crate::transfer::{self, bytes_of};
 use crate::{Buffer, Destination, Error, Plain, Result, Source, Stream};
 
-/// Memory.
+/// Allocations and copies.
 ///
-/// # Errors
-/// Each copy fails if its two sides differ in length, or if a side is on a GPU and neither is this stream's. An
-/// allocation that finds no room first empties the GPU's pool. If it then fails, the device can still be used.
+/// An allocation that finds no room first empties the GPU's pool. If it then fails, the device can still be used.
 impl Stream {
     /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// If the device has no room, or on OpenCL allows no buffer of that size.
     pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::new(self, len, Contents::Zeros)
     }
@@ -22,11 +23,17 @@ impl Stream {
     ///
     /// It comes from the pool in the order of the stream: if the stream has just dropped one of this size, that is
     /// used again, with no call to the driver, while the work on it is still queued.
+    ///
+    /// # Errors
+    /// Those of [`zeroed`](Self::zeroed).
     pub fn temporary<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         Buffer::new(self, len, Contents::Any)
     }
 
     /// A buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// Those of [`zeroed`](Self::zeroed), and if the host has no room for pinned memory.
     pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
         let mut buffer = Buffer::new(self, values.len(), Contents::Unset)?;
         self.write(&mut buffer, values)?;
@@ -37,6 +44,10 @@ impl Stream {
     ///
     /// It is only queued if it is within this GPU, or between that and another of its vendor or their pinned memory.
     /// The host does any other copy, and waits for the work that is in the way.
+    ///
+    /// # Errors
+    /// If the lengths differ, or a side is on a GPU and neither is this stream's. Where the host waits, it also gets
+    /// the panic of a kernel in that work.
     pub fn copy<T: Plain>(
         &self,
         to: &mut impl Destination<Element = T>,
@@ -51,6 +62,9 @@ impl Stream {
     /// Copies `values` from ordinary memory.
     ///
     /// On a GPU they go through pinned memory, and this returns while the last 4 MiB or more are on their way.
+    ///
+    /// # Errors
+    /// If the lengths differ, `to` is on another GPU, or the host has no room for pinned memory.
     pub fn write<T: Plain>(
         &self,
         to: &mut impl Destination<Element = T>,
@@ -63,6 +77,10 @@ impl Stream {
     }
 
     /// Waits for this stream and for the work that writes `from`, and copies it to `values`.
+    ///
+    /// # Errors
+    /// If the lengths differ, `from` is on another GPU, or the host has no room for pinned memory, and the panic of a
+    /// kernel that it has waited for.
     pub fn read<T: Plain>(&self, from: &impl Source<Element = T>, values: &mut [T]) -> Result<()> {
         // SAFETY: only whole values are written, or on an error a part of one; any bytes are a `T`.
         let room = unsafe { &mut *(std::ptr::from_mut(values) as *mut [MaybeUninit<T>]) };
@@ -70,6 +88,9 @@ impl Stream {
     }
 
     /// As [`read`](Self::read), to a new vector.
+    ///
+    /// # Errors
+    /// If the host has no room for the vector, and those of [`read`](Self::read).
     pub fn to_vec<T: Plain>(&self, from: &impl Source<Element = T>) -> Result<Vec<T>> {
         let (span, len) = from.elements();
         let mut values = Vec::new();
@@ -82,17 +103,26 @@ impl Stream {
     }
 
     /// Starts a copy to the host, whose end can be polled or awaited.
+    ///
+    /// # Errors
+    /// If the host has no room for pinned memory, and those of [`copy`](Self::copy).
     pub fn download<T: Plain>(&self, from: &impl Source<Element = T>) -> Result<Download<T>> {
         Download::start(self, from)
     }
 
     /// Sets every element to zero.
+    ///
+    /// # Errors
+    /// If `to` is on another GPU.
     pub fn zero(&self, to: &mut impl Destination) -> Result<()> {
         // SAFETY: it is borrowed mutably, and zeros are plain data of any type.
         unsafe { transfer::zero(self, to.elements().0) }
     }
 
     /// Sets every element to `value`.
+    ///
+    /// # Errors
+    /// If `to` is on another GPU, or the host has no room for pinned memory.
     pub fn fill<T: Plain>(&self, to: &mut impl Destination<Element = T>, value: T) -> Result<()> {
         // SAFETY: it is borrowed mutably, and holds `T`s.
         unsafe { transfer::fill(self, to.elements().0, value) }

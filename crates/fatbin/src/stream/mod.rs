@@ -18,6 +18,21 @@ use crate::{Call, Device, Launch, Result};
 
 /// A device's work that runs in order. Different streams may overlap. On the CPU all work is done within its call.
 ///
+/// ```
+/// # use fatbin_device::{Output, Thread, kernel};
+/// # #[kernel] pub fn double(thread: Thread, input: &[u32], mut output: Output<u32>) { output.set(2 * input[thread.index()]) }
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let copying = device.new_stream()?;
+/// let computing = device.new_stream()?;
+/// let input = copying.upload(&[1, 2, 3])?;
+/// let mut output = computing.temporary(3)?;
+/// // The kernel reads `input`, so it waits for the upload.
+/// computing.launch(3, double(&input, &mut output))?;
+/// assert_eq!(computing.to_vec(&output)?, [2, 4, 6]);
+/// # Ok(()) }
+/// ```
+///
 /// # Across threads and streams
 /// Clones are the same stream, and any thread may use it. Streams cannot race on memory: before one uses a range that
 /// another writes, or writes a range that another uses, it waits for that work. That wait is on the device. The host
@@ -46,13 +61,15 @@ impl Stream {
         self.on_gpu.as_deref()
     }
 
-    /// Borrows a `hipStream_t` or `CUstream` that another library owns, so that our work is in order with its own.
+    /// Borrows a `hipStream_t`, `CUstream` or `cl_command_queue` that another library owns, so that our work is in
+    /// order with its own.
     ///
-    /// Null is the driver's default stream. On the CPU `raw` is not looked at.
+    /// On HIP and CUDA, null is the driver's default stream. On the CPU `raw` is not looked at.
     ///
     /// # Safety
-    /// `raw` is a stream of `device`, on NVIDIA in its primary context, and is not being captured. It lives until this
-    /// and all its clones are dropped; our work in it need not have ended by then.
+    /// `raw` is a stream of `device`, and is not being captured. On CUDA and OpenCL it is of the context that
+    /// [`Device::as_raw`] gives, and on OpenCL it is an in-order queue. It lives until this and all its clones are
+    /// dropped; our work in it need not have ended by then.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
         // SAFETY: the queue gets no work once the last clone is dropped.
         let queue = |gpu: &crate::gpu::SharedGpu| unsafe { gpu.backend.clone().borrow_queue(raw) };
@@ -75,23 +92,32 @@ impl Stream {
     }
 
     /// Waits until the stream's work is done.
+    ///
+    /// # Errors
+    /// The first panic of a kernel in that work, unless an earlier wait has given it.
     pub fn synchronize(&self) -> Result<()> {
         self.on_gpu().map_or(Ok(()), GpuStream::synchronize)
     }
 
     /// Marks the end of the work so far.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn record(&self) -> Result<Event> {
         Event::new(self)
     }
 
     /// Holds later work back until `event`, which may be of any device. Uses of memory need no such call.
     ///
-    /// Between GPUs of one vendor the wait is on the device, and else the host waits here.
+    /// Within one GPU, and between two of AMD's or two of NVIDIA's, the wait is on the device. Else the host waits here.
+    ///
+    /// # Errors
+    /// On the CPU, those of [`Event::wait`]. A GPU's stream gives a panic before `event` at its own next wait.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         event.hold_back(self)
     }
 
-    /// The `hipStream_t` or `CUstream`, valid while this stream lives; null on the CPU.
+    /// The `hipStream_t`, `CUstream` or `cl_command_queue`, valid while this stream lives; null on the CPU.
     pub fn as_raw(&self) -> *mut c_void {
         let on_gpu = self.on_gpu();
         on_gpu.map_or(std::ptr::null_mut(), |stream| stream.timeline.raw())
