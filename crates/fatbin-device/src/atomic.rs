@@ -3,6 +3,17 @@
 //! On a GPU an atomic is seen by all threads of that device, or of the block if it is in shared
 //! memory, and every ordering is kept. [`Relaxed`] is quickest, and mostly enough: a kernel's writes
 //! are all visible when the next kernel starts. [`Atomic::in_scope`] and [`fence`] take another [`Scope`].
+//!
+//! ```
+//! use fatbin_device::atomic::{AtomicU32, Relaxed};
+//! use fatbin_device::{Thread, kernel};
+//!
+//! #[kernel]
+//! pub fn histogram(thread: Thread, bytes: &[u8], counts: &[AtomicU32]) {
+//!     let byte = bytes[thread.index()];
+//!     counts[usize::from(byte)].fetch_add(1, Relaxed);
+//! }
+//! ```
 
 pub use core::sync::atomic::Ordering::{self, Relaxed};
 pub use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
@@ -151,12 +162,18 @@ macro_rules! atomic_float {
 
         impl $name {
             /// Reads the value.
+            ///
+            /// # Panics
+            /// If `order` is `Release` or `AcqRel`.
             #[inline]
             pub fn load(&self, order: Ordering) -> $float {
                 <$float>::from_bits(self.0.load(order))
             }
 
             /// Replaces the value.
+            ///
+            /// # Panics
+            /// If `order` is `Acquire` or `AcqRel`.
             #[inline]
             pub fn store(&self, value: $float, order: Ordering) {
                 self.0.store(value.to_bits(), order);

@@ -18,6 +18,18 @@ use crate::shape::{SHARED_ALIGN, Shape};
 /// A kernel with its arguments, ready for `Device::launch`.
 ///
 /// On the host, a `#[kernel]` function returns one of these. It borrows the buffers it was given.
+///
+/// ```
+/// use fatbin_device::{Call, kernel, println};
+///
+/// #[kernel]
+/// pub fn greet(number: u32) {
+///     println!("hello, {number}");
+/// }
+///
+/// // Nothing runs yet.
+/// let call: Call<'_> = greet(7);
+/// ```
 #[must_use = "a kernel runs only when its call is passed to `launch`"]
 pub struct Call<'a> {
     packed: Packed<'a>,

@@ -1,6 +1,8 @@
 //! What a kernel may call. The same source runs on AMD, NVIDIA, Intel and the CPU.
 //!
 //! A kernel is a function marked [`#[kernel]`](kernel) in a `no_std` crate. It runs once per thread.
+//! The threads of a launch are cut into *blocks*, whose threads can share memory and wait for each other. A block is
+//! cut into *waves*, whose threads, the *lanes*, run in lockstep.
 //!
 //! ```
 //! use fatbin_device::{Output, Thread, kernel};
@@ -24,7 +26,11 @@
 //! | [`Thread`], [`Wave<'_>`], [`Block<'_>`], [`Shared<T>`] | nothing |
 //! | `Shared<[T]>` | its length |
 //!
-//! [`Aligned`] moves 16 bytes at a time, and [`arch`] tells processors apart.
+//! A kernel takes no `&mut [T]`, since every thread would hold it at once. It writes either what is its thread's alone,
+//! or slots and atomics, on which a race gives a wrong number and nothing worse.
+//!
+//! [`math`] has the functions of floats, and [`println!`] prints. [`Aligned`] moves 16 bytes at a time, and [`arch`]
+//! tells processors apart.
 //!
 //! | The feature | Adds |
 //! |---|---|

@@ -34,32 +34,32 @@ unsafe impl<H: HalfFloat> Plain for Pair<H> {
 }
 
 impl<H: HalfFloat> Pair<H> {
-    /// Of these two.
+    /// The pair of these two numbers.
     #[inline(always)]
     pub fn new([low, high]: [H; 2]) -> Self {
         Self::from_bits(u32::from(low.to_bits()) | u32::from(high.to_bits()) << 16)
     }
 
-    /// Of `value` twice.
+    /// The pair that has `value` twice.
     #[inline(always)]
     pub fn splat(value: H) -> Self {
         Self::new([value, value])
     }
 
-    /// Of the nearest two.
+    /// The pair that is nearest to these two numbers.
     #[inline(always)]
     pub fn from_f32([low, high]: [f32; 2]) -> Self {
         Self::from_bits(H::round_pair(low, high))
     }
 
-    /// The first number is in the low half.
+    /// The pair with these bits. The first number is in the low half.
     #[inline(always)]
     pub const fn from_bits(bits: u32) -> Self {
         let format = PhantomData;
         Self { bits, format }
     }
 
-    /// The first number is in the low half.
+    /// Its bits. The first number is in the low half.
     #[inline(always)]
     pub const fn to_bits(self) -> u32 {
         self.bits

@@ -5,6 +5,17 @@ use crate::shape::{Meeting, Shape};
 /// This thread's block, for a kernel that needs a barrier and no [`Shared`](crate::Shared) memory.
 ///
 /// A kernel takes it as `Block<'_>`, and then runs in whole blocks: see [`Thread::is_inside`].
+///
+/// ```
+/// # use fatbin_device::{Block, Slot, Thread, kernel};
+/// /// Reverses each 64 values in place.
+/// #[kernel(block = [64])]
+/// pub fn reverse(thread: Thread, block: Block<'_>, values: &[Slot<u32>]) {
+///     let opposite = values[thread.index() ^ 63].get();
+///     block.barrier();
+///     values[thread.index()].set(opposite);
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'thread>(&'thread backend::Block);
 

@@ -6,6 +6,16 @@ use crate::shape::Shape;
 /// For several neighbouring elements per thread, use `Output<[T; N]>`. With `ROWS` above 1, the buffer
 /// is a table with as many columns as the launch has threads along x, and thread (x, y) owns column x of
 /// the `ROWS` rows from `y * ROWS` on, so that neighbouring threads write neighbouring memory.
+///
+/// ```
+/// # use fatbin_device::{Output, kernel};
+/// #[kernel]
+/// pub fn add_to_each(addend: u32, mut values: Output<u32>) {
+///     if let Some(value) = values.get_mut() {
+///         *value += addend;
+///     }
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Output<'thread, T, const ROWS: usize = 1> {
     /// The buffer from this thread's first element on; empty for a thread that is not inside the launch.

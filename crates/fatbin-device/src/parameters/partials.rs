@@ -9,7 +9,7 @@ const MAX_WAVES: usize = 32;
 /// [reduce](Shared::reduce) and [scan](Shared::inclusive_scan) a value of each thread.
 ///
 /// Each of those calls holds a barrier, so all threads of the block must reach it. One call may
-/// follow another at once.
+/// follow another at once. As at any barrier, the CPU panics if a thread stays away.
 ///
 /// ```
 /// # use fatbin_device::{Output, Partials, Shared, kernel};

@@ -15,7 +15,7 @@ use crate::shape::{Shape, check_shared_alignment};
 /// | [`Partials`](crate::Partials), to reduce and scan across the block | `Shared<Partials<u32>>` | |
 ///
 /// A forgotten [`barrier`](Self::barrier) gives a wrong number and never undefined behaviour. A kernel
-/// may take several, up to what the device has: 48 KiB on all, and `Device::shared_memory_bytes` tells
+/// may take several, up to what the device has: 48 KiB on all, and `Device::limits` tells
 /// the rest. It then runs in whole blocks: see [`Thread::is_inside`].
 ///
 /// ```
@@ -38,6 +38,9 @@ pub struct Shared<'thread, T: ?Sized> {
 
 impl<T: ?Sized> Shared<'_, T> {
     /// The same as [`Block::barrier`](crate::Block::barrier).
+    ///
+    /// # Panics
+    /// On the CPU, unless all threads of the block reach this call.
     #[inline(always)]
     #[track_caller]
     pub fn barrier(&self) {
@@ -58,6 +61,9 @@ impl<'thread, T: Plain> Shared<'thread, [Slot<T>]> {
     ///     weights[thread.index_in_block()].set(0.5);
     /// }
     /// ```
+    ///
+    /// # Panics
+    /// As [`barrier`](Self::barrier).
     #[inline(always)]
     #[track_caller]
     pub fn reuse_as<U: Plain>(self) -> Shared<'thread, [Slot<U>]> {

@@ -18,6 +18,14 @@ unsafe impl Plain for SumSlots {}
 /// A 64-bit sum across threads, at the cost of one atomic per wave, or per block on the CPU.
 ///
 /// Any subset of threads may add, from any branch. The host reads the result from its `Total`.
+///
+/// ```
+/// # use fatbin_device::{Sum, Thread, kernel};
+/// #[kernel]
+/// pub fn count_ones(thread: Thread, words: &[u64], ones: Sum) {
+///     ones.add(words[thread.index()].count_ones());
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Sum<'thread> {
     slot: &'thread AtomicU64,

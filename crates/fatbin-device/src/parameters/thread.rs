@@ -5,6 +5,16 @@ use crate::entry::{Entry, Geometry};
 use crate::shape::Shape;
 
 /// Where this thread is in the launch. Arrays are `[x, y, z]`.
+///
+/// ```
+/// # use fatbin_device::{Output, Thread, kernel};
+/// #[kernel]
+/// pub fn transpose(thread: Thread, input: &[f32], mut output: Output<f32>) {
+///     let [x, y, _] = thread.position();
+///     let [_, height, _] = thread.threads();
+///     output.set(input[x * height + y]);
+/// }
+/// ```
 #[derive(Clone, Copy, Debug)]
 pub struct Thread<'thread> {
     geometry: Geometry,

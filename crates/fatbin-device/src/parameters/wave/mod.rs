@@ -10,8 +10,8 @@ use crate::shape::{Meeting, Shape};
 /// The threads that run in lockstep with this one: CUDA's warp, and HIP's wavefront. Each is a *lane*.
 ///
 /// A wave has 32 or 64 lanes on AMD and NVIDIA, 8, 16 or 32 on Intel, and one on the CPU.
-/// Code is right on all if it takes the number from [`size`](Self::size). Where a block does not fill its last wave, only that wave's first
-/// [`lanes`](Self::lanes) exist, and every method here allows for that.
+/// Code is right on all if it takes the number from [`size`](Self::size). Where a block does not fill its
+/// last wave, only that wave's first [`lanes`](Self::lanes) exist, and every method here allows for that.
 ///
 /// A kernel takes it as `Wave<'_>`, and then runs in whole blocks: see [`Thread::is_inside`].
 ///
