@@ -43,7 +43,7 @@ pub trait Backend: Send + Sync + Any {
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 
     /// # Safety
-    /// `raw` is a stream of this GPU, and lives as long as work is given to the queue.
+    /// `raw` is a stream of this GPU that runs its work in order, and lives as long as work is given to the queue.
     unsafe fn borrow_queue(self: Arc<Self>, raw: *mut c_void) -> Box<dyn Queue>;
 
     /// Keeps what `work` puts into a queue, for [`Queue::replay`], and runs none of it. `None` if this driver cannot.

@@ -55,5 +55,5 @@ unsafe impl Storage<Sum<'static>> for Total {
     }
 }
 
-// SAFETY: as above.
+// SAFETY: the buffer is private, so a mutable borrow of the total is the only way to it.
 unsafe impl StorageMut<Sum<'static>> for Total {}

@@ -98,7 +98,7 @@ pub trait Entry {
 #[inline(always)]
 pub(crate) unsafe fn run_thread<K: Entry>(words: *const u64, thread: Thread<'_>) {
     if K::SHAPE.runs_whole_blocks() || thread.is_inside() {
-        // SAFETY: the caller's promise.
+        // SAFETY: the words are those of a call to `K` with live buffers, and no other thread has this position.
         unsafe { K::run(words, thread) }
     }
 }

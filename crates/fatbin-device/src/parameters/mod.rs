@@ -101,7 +101,8 @@ use host_passes;
 /// `words` are the two of a buffer.
 #[inline(always)]
 unsafe fn unpack_buffer<T>(words: *const u64) -> *mut [T] {
-    // SAFETY: the caller's promise. The address is read as a pointer so that LLVM knows it is global memory.
+    // SAFETY: the words are a buffer's address, which is not null even if it is empty, and its length, which fits an
+    // allocation. The address is read as a pointer so that LLVM knows it is global memory.
     unsafe {
         let (start, len) = (
             words.cast::<*mut T>().read(),

@@ -167,7 +167,7 @@ unsafe impl<T: Shareable> Parameter for Shared<'_, T> {
     host_passes!((), |(), _| {});
 }
 
-// SAFETY: as above.
+// SAFETY: threads can use a slice of `Shareable`s at once, and the launch adds the room that the word describes.
 unsafe impl<T: Shareable> Parameter for Shared<'_, [T]> {
     const SHAPE: Shape = Shape::shared_slice::<T>();
     type InKernel<'thread> = Shared<'thread, [T]>;

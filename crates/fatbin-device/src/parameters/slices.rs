@@ -54,7 +54,7 @@ macro_rules! atomic_buffers {
             host_passes!(a buffer of $number, to write);
         }
 
-        // SAFETY: as above.
+        // SAFETY: the host's exclusive borrow means that every access to the one number is atomic.
         unsafe impl Parameter for &$atomic {
             const SHAPE: Shape = Shape::buffer::<$atomic>();
             buffer_of!($atomic as &'thread $atomic, |buffer| match &*buffer {

@@ -170,7 +170,7 @@ impl Driver for Cuda {
     }
 
     unsafe fn make_current(&self, device: Handle) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: the handle is a live context, or the null one, which leaves the thread without any.
         unsafe { self.own.set_context(device) }
     }
 
@@ -223,7 +223,7 @@ impl Driver for Cuda {
         bytes: usize,
         stream: Handle,
     ) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: both handles are live contexts, each range is allocated in its own, and the stream is live.
         unsafe {
             self.own
                 .copy_between(to.0, to.1, from.0, from.1, bytes, stream)
@@ -234,7 +234,8 @@ impl Driver for Cuda {
         // In every driver so far, a device's handle is its ordinal.
         let device = self.device(ordinal).unwrap_or(ordinal);
         let (mut flags, mut is_active, mut current) = (0, 1, NO_CONTEXT);
-        // SAFETY: the caller gives up its share, and the other calls write one number each. A failure has no remedy.
+        // SAFETY: the release matches one retain, and nothing made since is used again. The other calls write numbers
+        // to these variables. A failure has no remedy.
         unsafe {
             let _ = self.own.release_context(device);
             let _ = self.own.context_state(device, &mut flags, &mut is_active);

@@ -282,7 +282,7 @@ impl Device {
     /// The job's buffers are this device's, and are borrowed.
     pub(crate) unsafe fn run_on_cpu(&self, job: &mut Job) -> Result<()> {
         match &self.0.engine {
-            // SAFETY: the caller has borrowed the buffers.
+            // SAFETY: the buffers are this device's, and so are on the heap. They are borrowed until this returns.
             Engine::Cpu { cpu, .. } => unsafe { cpu.run(job) },
             Engine::Gpu { .. } => unreachable!("a GPU has streams"),
         }

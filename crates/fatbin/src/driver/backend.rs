@@ -100,7 +100,7 @@ impl Backend for GpuBackend {
     }
 
     unsafe fn free(&self, place: Place, address: Address) {
-        // SAFETY: the caller has given up this memory, which came from the matching call.
+        // SAFETY: the memory came from the matching call, and no work uses it any more.
         self.context.release(|api| unsafe {
             match place {
                 Place::Device => api.free(address),
@@ -125,7 +125,7 @@ impl Backend for GpuBackend {
     }
 
     unsafe fn borrow_queue(self: Arc<Self>, raw: *mut c_void) -> Box<dyn Queue> {
-        // SAFETY: the caller keeps the stream alive.
+        // SAFETY: `raw` is a stream of this GPU, and lives as long as the queue is given work.
         Box::new(unsafe { GpuQueue::borrowing(self, raw.expose_provenance()) })
     }
 

@@ -67,7 +67,8 @@ impl Queue for GpuQueue {
     unsafe fn copy(&self, route: &Route, to: Address, from: Range<Address>) -> Result<()> {
         let (from, bytes, stream) = (from.start, from.len(), self.stream);
         let driver = self.context().driver;
-        // SAFETY: the caller vouches for the ranges, and the route keeps both GPUs attached.
+        // SAFETY: both ranges stay allocated, and nothing else writes them or reads `to`, until the copy is done. The
+        // route keeps both GPUs attached.
         self.context().call(|api| unsafe {
             match route {
                 Route::Within => api.copy(to, from, bytes, stream),
@@ -101,7 +102,8 @@ impl Queue for GpuQueue {
                 (&raw mut bytes).cast(),
                 ptr::without_provenance_mut(context.driver.end_of_extra()),
             ];
-            // SAFETY: the caller vouches for the buffers; `function` has the signature that these words were packed for.
+            // SAFETY: `function` has the signature that these words were packed for, and the driver copies them within
+            // the call. Their buffers stay allocated, with no work in conflict, until the kernel is done.
             context.call(|api| unsafe {
                 api.launch(
                     function.0,
@@ -122,7 +124,7 @@ impl Queue for GpuQueue {
 
     unsafe fn replay(&self, captured: &Captured) -> Result<()> {
         let graph: &GpuGraph = captured.downcast_ref().expect("a graph of this GPU");
-        // SAFETY: the caller vouches for its memory, and the stream is live.
+        // SAFETY: the graph's memory stays allocated, with no work in conflict, until it is done. The stream is live.
         unsafe { graph.launch(self.stream) }
     }
 

@@ -37,7 +37,8 @@ macro_rules! function_table {
                 /// As the driver documents this function.
                 #[allow(clippy::too_many_arguments)]
                 pub unsafe fn $method(&self, $($argument: $ty),*) -> $crate::driver::Status {
-                    // SAFETY: the caller's promise.
+                    // SAFETY: the address is that of the driver's function, whose library is never unloaded, and the
+                    // arguments are as the driver documents them.
                     $crate::driver::Status { code: unsafe { (self.$method.0)($($argument),*) }, call: self.$method.1 }
                 }
             )*

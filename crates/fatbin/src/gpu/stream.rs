@@ -33,7 +33,8 @@ impl Entry {
     pub unsafe fn launch(&self, turn: &mut Turn, job: &mut Job) -> Result<()> {
         let key = Arc::as_ptr(&self.code).addr();
         let gate = turn.gate(key, |queue| self.code.clone().new_record(queue))?;
-        // SAFETY: the caller has claimed the buffers, and the timeline keeps the record and with it the code.
+        // SAFETY: the buffers are claimed, so this turn comes after all work in conflict. The timeline keeps the
+        // record, and with it the code.
         unsafe { turn.queue().launch(self.function, gate, job) }
     }
 }

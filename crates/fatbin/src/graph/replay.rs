@@ -104,13 +104,15 @@ impl Compiled {
         Ok(())
     }
 
+    /// # Safety
+    /// `queue` is of the graph's GPU. Unless it is being captured, the steps' memory is claimed for it.
     unsafe fn queue_steps(&self, steps: &mut [Step], queue: &dyn Queue) -> Result<()> {
         let gate_of = |entry: &Entry| {
             let mut records = self.records.iter();
             let found = records.find(|(code, _)| Arc::ptr_eq(code, &entry.code));
             found.expect("each code has a record").1.gate
         };
-        // SAFETY: the caller has claimed the ranges.
+        // SAFETY: the queue is of the graph's GPU, and either runs nothing or has each step's memory claimed.
         steps
             .iter_mut()
             .try_for_each(|step| unsafe { step.queue(queue, gate_of) })
@@ -123,6 +125,8 @@ impl Compiled {
     }
 }
 
+/// # Safety
+/// `stream` is of the graph's GPU, and all the graph's memory is borrowed or is its alone.
 unsafe fn replay_on_gpu(graph: &mut Graph, stream: &GpuStream) -> Result<()> {
     let Graph {
         steps,

@@ -76,7 +76,8 @@ impl Step {
         gate_of: impl Fn(&Entry) -> Address,
     ) -> Result<()> {
         let launch = self.entry().map(|entry| (entry.function, gate_of(entry)));
-        // SAFETY: the caller has claimed the ranges.
+        // SAFETY: the graph keeps the step's ranges allocated, none is empty, and no work in conflict runs beside the
+        // queue's.
         unsafe {
             match self {
                 Self::Copy {

@@ -187,7 +187,7 @@ impl Driver for Hip {
         bytes: usize,
         stream: Handle,
     ) -> Status {
-        // SAFETY: the caller's promise.
+        // SAFETY: both handles are ordinals, each range is allocated on its own GPU, and the stream is live.
         unsafe {
             self.own
                 .copy_between(to.0, to.1 as c_int, from.0, from.1 as c_int, bytes, stream)

@@ -69,7 +69,7 @@ impl<T: Plain> Buffer<T> {
             )));
         }
         let (address, bytes) = (start.expose_provenance(), len * size_of::<T>());
-        // SAFETY: the caller vouches for the memory.
+        // SAFETY: these bytes are set, are the device's, stay until `owner` is dropped, and have no other work on them.
         let allocation = unsafe { Allocation::borrowed(device, address, bytes, Box::new(owner)) };
         Ok(Self {
             allocation: Arc::new(allocation),
@@ -222,7 +222,7 @@ unsafe impl<T> Storage<T> for Buffer<T> {
     }
 }
 
-// SAFETY: as above.
+// SAFETY: a view or a replay that uses the elements would borrow this buffer, so a mutable borrow rules both out.
 unsafe impl<T> StorageMut<T> for Buffer<T> {}
 
 impl<T> fmt::Debug for Buffer<T> {

@@ -43,7 +43,7 @@ pub trait PrintBuffer {
             return Ok(());
         }
         let used = buffer..buffer + Printed::HEADER_BYTES + printed.used_bytes();
-        // SAFETY: no more is used than there is room for, and the caller has seen that no kernel is running.
+        // SAFETY: no more is used than there is room for, and none of the code's kernels is running or queued.
         let bytes = unsafe {
             let bytes = self.download(used.clone())?;
             self.clear(used)?;

@@ -150,7 +150,8 @@ struct Taken {
 impl Taken {
     /// A graph's next replay may be storing it, so the read is volatile; any bytes are a value of both types used.
     fn read<T>(&self, offset: usize) -> T {
-        // SAFETY: the callers stay within the report, which lives as long as the module's GPU is open.
+        // SAFETY: the code and the values, which alone are read, lie aligned within the report. That lives as long as
+        // the module's GPU is open.
         unsafe { pointer::<T>(self.place.report() + offset).read_volatile() }
     }
 

@@ -46,7 +46,7 @@ macro_rules! functions {
                 /// # Safety
                 /// As OpenCL documents this function.
                 pub unsafe fn $method(&self, $($argument: $ty),*) -> Result<()> {
-                    // SAFETY: the caller has kept to OpenCL's rules for it.
+                    // SAFETY: the function's library is never unloaded, and the arguments are as OpenCL documents them.
                     check(stringify!($name), unsafe { (self.$method)($($argument),*) })
                 }
             )*
@@ -55,7 +55,8 @@ macro_rules! functions {
                 /// As OpenCL documents this function.
                 pub unsafe fn $maker(&self, $($its_argument: $its_ty),*) -> Result<Handle> {
                     let mut code = 0;
-                    // SAFETY: the caller has kept to OpenCL's rules for it, and the code is one integer.
+                    // SAFETY: the function's library is never unloaded, the arguments are as OpenCL documents them, and
+                    // the last has room for its one integer.
                     let handle = unsafe { (self.$maker)($($its_argument,)* &mut code) };
                     check(stringify!($its_name), code).map(|()| handle)
                 }

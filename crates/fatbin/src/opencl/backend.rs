@@ -94,7 +94,7 @@ impl Backend for OpenClBackend {
     }
 
     unsafe fn borrow_queue(self: Arc<Self>, raw: *mut c_void) -> Box<dyn Queue> {
-        // SAFETY: the caller keeps the queue alive.
+        // SAFETY: `raw` is an in-order queue of this context, and lives as long as it is given work.
         Box::new(unsafe { OpenClQueue::borrowing(&self.context, raw.expose_provenance()) })
     }
 

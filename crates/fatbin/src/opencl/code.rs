@@ -127,7 +127,7 @@ impl Code for Library {
     }
 
     unsafe fn show_printed(&self) -> Result<()> {
-        // SAFETY: the caller has seen that no kernel is running or queued.
+        // SAFETY: none of the archive's kernels is running or queued, so no thread is writing a line.
         unsafe { self.show_and_forget_lines() }
     }
 }

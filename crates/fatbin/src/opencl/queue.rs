@@ -65,7 +65,8 @@ impl OpenClQueue {
     /// Both ranges are live, and nothing else writes them.
     pub unsafe fn copy_now(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         let memory = self.context.memory_api();
-        // SAFETY: the caller vouches for the ranges, and the queue is live.
+        // SAFETY: the queue is live, and both ranges are live and have no other writer until this blocking call
+        // returns.
         unsafe { memory.copy(self.handle, 1, to, from, bytes, 0, null(), null_mut()) }
     }
 }
@@ -76,7 +77,8 @@ impl Queue for OpenClQueue {
         static ZEROS: [u8; 128] = [0; 128];
         let pattern_bytes = 1 << (range.start | range.len() | ZEROS.len()).trailing_zeros();
         let (memory, pattern) = (self.context.memory_api(), ZEROS.as_ptr());
-        // SAFETY: the caller may write the range, and the pattern has at least so many bytes.
+        // SAFETY: the range stays allocated, and nothing else uses it, until the fill is done. The pattern has at least
+        // so many bytes.
         unsafe {
             memory.fill(
                 self.handle,
@@ -95,7 +97,8 @@ impl Queue for OpenClQueue {
     /// A device has no sibling, and the driver tells every other route from the addresses.
     unsafe fn copy(&self, _: &Route, to: Address, from: Range<Address>) -> Result<()> {
         let memory = self.context.memory_api();
-        // SAFETY: the caller vouches for the ranges, and the queue is live.
+        // SAFETY: the queue is live. Both ranges stay allocated, and nothing else writes them or reads `to`, until the
+        // copy is done.
         unsafe {
             memory.copy(
                 self.handle,
@@ -112,8 +115,8 @@ impl Queue for OpenClQueue {
     }
 
     unsafe fn launch(&self, function: Function, gate: Address, job: &mut Job) -> Result<()> {
-        // SAFETY: the function is of this device's code, which the gate's record keeps. The caller vouches for the
-        // buffers.
+        // SAFETY: the function is of this device's code, which the gate's record keeps. The job's buffers stay
+        // allocated, with no work in conflict, until the kernel is done.
         unsafe { CompiledKernel::of(function).launch(self.handle, gate, job)? };
         self.start_work()
     }

@@ -64,10 +64,10 @@ fn on_host(span: Span, access: Access) -> Result<*mut Bytes> {
 
 pub unsafe fn write(stream: &Stream, to: Span, from: &Bytes) -> Result<()> {
     match serving(stream, to)? {
-        // SAFETY: the caller may write `to`.
+        // SAFETY: `to` is borrowed for writing, and `serving` has found it on this stream's GPU.
         Some(_) => unsafe { staging::upload(stream, to, from) },
         None => {
-            // SAFETY: the caller may write `to`, and no GPU uses it.
+            // SAFETY: `to` is borrowed for writing, and `on_host` waits until no GPU uses it.
             unsafe { &mut *on_host(to, Access::Write)? }.copy_from_slice(from);
             Ok(())
         }
@@ -79,11 +79,11 @@ pub unsafe fn read(stream: &Stream, to: &mut Bytes, from: Span) -> Result<()> {
     match serving(stream, from)? {
         Some(on_gpu) => {
             wait_for_others(from, Access::Read, Some(&on_gpu.timeline))?;
-            // SAFETY: the caller may read `from`.
+            // SAFETY: `from` is borrowed for reading, and `serving` has found it on this stream's GPU.
             unsafe { staging::download(stream, to, from) }
         }
         None => {
-            // SAFETY: the caller may read `from`, and no GPU writes it.
+            // SAFETY: `from` is borrowed for reading, and `on_host` waits until no GPU writes it.
             to.copy_from_slice(unsafe { &*on_host(from, Access::Read)? });
             Ok(())
         }
@@ -100,7 +100,7 @@ pub unsafe fn zero(stream: &Stream, to: Span) -> Result<()> {
                 turn.queue().zero(to.range())
             })?;
         }
-        // SAFETY: the caller may write `to`, and no GPU uses it.
+        // SAFETY: `to` is borrowed for writing, and `on_host` waits until no GPU uses it.
         None => unsafe { &mut *on_host(to, Access::Write)? }.fill(MaybeUninit::new(0)),
     }
     Ok(())
@@ -113,7 +113,7 @@ pub unsafe fn fill<T: Copy>(stream: &Stream, to: Span, value: T) -> Result<()> {
     }
     let seed = vec![value; FILL_SEED_BYTES.min(to.bytes).div_ceil(size_of::<T>())];
     let mut done = size_of_val(seed.as_slice());
-    // SAFETY: the caller may write `to`.
+    // SAFETY: it is a part of `to`, which is borrowed for writing, and has the size of the seed.
     unsafe { write(stream, to.part(0..done), bytes_of(&seed))? };
     while done < to.bytes {
         let more = done.min(to.bytes - done);
@@ -128,7 +128,7 @@ pub unsafe fn copy(stream: &Stream, to: Span, from: Span) -> Result<()> {
     if let Some(on_gpu) = stream.on_gpu()
         && let Some(route) = route(on_gpu, to, from)
     {
-        // SAFETY: the caller's borrows cover both.
+        // SAFETY: `to` is borrowed for writing and `from` for reading, and the route is theirs.
         let point = unsafe { queue_copy(on_gpu, &route, to, from)? };
         if !matches!(route, Route::Within) {
             // Other streams mostly wait for single copies, which are slow enough to hide the cost.
@@ -136,7 +136,7 @@ pub unsafe fn copy(stream: &Stream, to: Span, from: Span) -> Result<()> {
         }
         return Ok(());
     }
-    // SAFETY: the caller's borrows cover both, and no GPU uses the host's side.
+    // SAFETY: `to` is borrowed for writing and `from` for reading, and `on_host` waits until no GPU is in the way.
     unsafe {
         if from.allocation.is_on_host() {
             write(stream, to, &*on_host(from, Access::Read)?)
@@ -164,7 +164,7 @@ unsafe fn relay(stream: &Stream, to: Span, from: Span) -> Result<()> {
     for start in (0..from.bytes).step_by(RELAY_BYTES) {
         let offsets = start..from.bytes.min(start + RELAY_BYTES);
         let piece = &mut room[..offsets.len()];
-        // SAFETY: they are parts of what the caller may use.
+        // SAFETY: they are parts of the two borrowed spans, and have the size of the piece.
         unsafe {
             read(&reader, piece, from.part(offsets.clone()))?;
             write(&writer, to.part(offsets), piece)?;

@@ -68,11 +68,13 @@ pub unsafe fn download(stream: &Stream, to: &mut Bytes, from: Span) -> Result<()
     let share = share_of(to.len());
     in_threads(to.chunks_mut(share), |number, to| {
         let start = number * share;
-        // SAFETY: it is a part of what the caller may read.
+        // SAFETY: it is a part of `from`, which is borrowed for reading, and has the size of this share.
         unsafe { download_in_pieces(stream, from.part(start..start + to.len()), to) }
     })
 }
 
+/// # Safety
+/// `stream` is of the GPU of `from`, which is borrowed for reading and has the size of `to`.
 unsafe fn download_in_pieces(stream: &Stream, from: Span, to: &mut Bytes) -> Result<()> {
     let unload = |(allocation, to): (Arc<Allocation>, &mut Bytes)| {
         let piece = Span::of(&allocation);

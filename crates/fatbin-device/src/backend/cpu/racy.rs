@@ -70,6 +70,8 @@ pub fn forget_contents(start: *const u8) {
     unsafe { core::arch::asm!("/* {} */", in(reg) start, options(nostack, preserves_flags)) }
 }
 
+/// # Safety
+/// Both are valid and aligned, and a `Piece` is no larger than the alignment of a `T`.
 #[inline(always)]
 unsafe fn load_pieces<T, Piece: AtomicLoad>(to: *mut T, from: *const T) {
     for index in 0..size_of::<T>() / size_of::<Piece>() {
@@ -82,6 +84,8 @@ unsafe fn load_pieces<T, Piece: AtomicLoad>(to: *mut T, from: *const T) {
     }
 }
 
+/// # Safety
+/// Both are valid and aligned, and a `Piece` is no larger than the alignment of a `T`.
 #[inline(always)]
 unsafe fn store_pieces<T, Piece: AtomicStore>(to: *mut T, from: *const T) {
     for index in 0..size_of::<T>() / size_of::<Piece>() {

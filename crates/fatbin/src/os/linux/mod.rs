@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 use libloading::Library;
 
 /// # Safety
-/// This runs the library's constructors.
+/// The library's constructors must be sound to run in this process.
 pub unsafe fn load(path: &Path) -> Result<Library, String> {
-    // SAFETY: the caller trusts the library.
+    // SAFETY: the library's constructors, which this runs, are sound to run in this process.
     let loaded = unsafe { Library::new(path) };
     loaded.map_err(|error| error.to_string())
 }

@@ -24,7 +24,7 @@ const MODULE_NOT_FOUND: i32 = 126;
 /// A bare name is looked for in System32 alone, unless the process has loaded it already.
 ///
 /// # Safety
-/// This runs the library's constructors.
+/// The library's constructors must be sound to run in this process.
 pub unsafe fn load(path: &Path) -> Result<Library, String> {
     let is_bare = path.components().count() == 1;
     let (path, places) = if is_bare {
@@ -35,7 +35,7 @@ pub unsafe fn load(path: &Path) -> Result<Library, String> {
         let places = LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR | LOAD_LIBRARY_SEARCH_SYSTEM32;
         (whole, places)
     };
-    // SAFETY: the caller trusts the library.
+    // SAFETY: the library's constructors, which this runs, are sound to run in this process.
     let loaded = unsafe { Dll::load_with_flags(&path, places) };
     let is_there = !is_bare && path.exists();
     loaded
