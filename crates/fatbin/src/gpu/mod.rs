@@ -1,19 +1,22 @@
 //! What all who have opened one GPU share: its memory, its streams, and the code of libraries.
 
+pub mod pool;
 mod printing;
+mod store;
 mod stream;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
 
 pub use printing::add_printers;
+pub use store::Owner;
 pub use stream::{Entry, GpuStream};
 
 use crate::backend::{Backend, Code, Queue};
-use crate::memory::Store;
 use crate::order::Timeline;
 use crate::{Result, lock};
 use printing::Printing;
+use store::Store;
 
 pub struct SharedGpu {
     pub backend: Arc<dyn Backend>,

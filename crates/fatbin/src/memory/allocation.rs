@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use fatbin_device::Aligned;
 
-use super::pool::Block;
-use super::store::Owner;
 use super::{Span, heap};
 use crate::backend::{Address, Place};
+use crate::gpu::Owner;
+use crate::gpu::pool::Block;
 use crate::order::Ledger;
 use crate::{Device, Error, Result, Stream};
 

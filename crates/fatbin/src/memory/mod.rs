@@ -1,16 +1,14 @@
 //! Memory on a device or pinned on the host, and views of parts of it.
 //!
-//! From the bottom up: the driver's blocks (`pool`, `store`), an untyped [`Allocation`], a [`Span`] of one, and the
-//! public types.
+//! From the bottom up: an untyped [`Allocation`], a [`Span`] of one, and the public types. A GPU's allocations come
+//! from its [`pool`](crate::gpu::pool).
 
 mod allocation;
 mod buffer;
 mod heap;
 mod peer;
 mod pinned;
-pub mod pool;
 mod span;
-mod store;
 mod view;
 
 pub use allocation::{Allocation, Contents};
@@ -18,7 +16,6 @@ pub use buffer::Buffer;
 pub use peer::{PeerView, Reached};
 pub use pinned::Pinned;
 pub use span::Span;
-pub use store::Store;
 pub use view::{OnDevice, OnHost, View, ViewMut};
 
 use crate::Plain;

@@ -16,8 +16,8 @@ use super::sync::{Mutex, lock};
 use super::{Claim, Ledger, Timeline, submit};
 use crate::Result;
 use crate::backend::{Address, Captured, Function, Queue, Route, Signal, Timing};
+use crate::gpu::pool::{Block, Pool};
 use crate::launch::Job;
-use crate::memory::pool::{Block, Pool};
 
 const STREAMS: usize = 3;
 
