@@ -5,6 +5,8 @@ use fatbin_device::__private::{Geometry, Kernel, Word};
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1 << 48;
+/// On every device but some of Intel's, which have fewer.
+pub const MAX_BLOCK_THREADS: usize = 1024;
 const MAX_BLOCK_DEPTH: u32 = 64;
 /// Fits any kernel on any GPU, however many registers it needs.
 const DEFAULT_BLOCK_THREADS: usize = 256;

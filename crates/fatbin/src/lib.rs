@@ -65,13 +65,14 @@ mod messages;
 mod opencl;
 mod order;
 mod os;
+mod raw_device;
 mod stream;
 mod total;
 mod transfer;
 mod withheld;
 
 pub use choose::{DeviceSpec, Report, WaveSize};
-pub use device::{Device, Limits, Memory, Occupancy, RawDevice};
+pub use device::{Device, Limits, Memory, Occupancy};
 pub use error::{Error, Result};
 pub use fatbin_device::{Call, Plain};
 pub use fatbin_macros::embedded;
@@ -80,6 +81,7 @@ pub use ipc::{Home, IpcBuffer, IpcHandle};
 pub use kernels::{Kernels, Target};
 pub use launch::Launch;
 pub use memory::{Buffer, Destination, OnDevice, OnHost, PeerView, Pinned, Source, View, ViewMut};
+pub use raw_device::RawDevice;
 pub use stream::{Download, Event, Stream};
 pub use total::Total;
 

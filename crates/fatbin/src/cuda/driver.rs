@@ -8,6 +8,7 @@ use crate::discovery::{Gpu, Kind, Lookup, text_of};
 use crate::driver::{
     Api, Driver, GraphApi, Handle, SharingApi, SharingNumbers, Status, function_table,
 };
+use crate::launch::MAX_BLOCK_THREADS;
 use crate::{RawDevice, Result};
 
 const COMPUTE_UNITS: c_int = 16;
@@ -143,7 +144,7 @@ impl Driver for Cuda {
             // A GPU before Volta has nothing to request.
             shared_bytes: MAX_DECLARED_SHARED_BYTES
                 .max(attribute(SHARED_BYTES_ON_REQUEST)? as usize),
-            block_threads: crate::Limits::BLOCK_THREADS,
+            block_threads: MAX_BLOCK_THREADS,
             compute_units: attribute(COMPUTE_UNITS)? as usize,
             threads_per_unit: attribute(THREADS_PER_UNIT)? as usize,
             pci: None,

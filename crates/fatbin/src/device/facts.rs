@@ -47,11 +47,6 @@ pub struct Occupancy {
     pub share: f64,
 }
 
-impl Limits {
-    /// On every device but some of Intel's, which have fewer.
-    pub(crate) const BLOCK_THREADS: usize = 1024;
-}
-
 impl Device {
     /// How much memory a GPU has, and has left. `None` on the CPU, whose buffers are ordinary memory.
     ///

@@ -2,7 +2,6 @@ mod code;
 mod facts;
 
 use std::borrow::Cow;
-use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
@@ -16,7 +15,8 @@ use crate::host::Cpu;
 use crate::launch::Job;
 use crate::memory::Contents;
 use crate::{
-    Buffer, Call, DeviceSpec, Error, Kernels, Launch, Pinned, Plain, Result, Stream, Total, choose,
+    Buffer, Call, DeviceSpec, Error, Kernels, Launch, Pinned, Plain, RawDevice, Result, Stream,
+    Total, choose,
 };
 
 /// A GPU or the CPU, with a default stream.
@@ -71,33 +71,6 @@ pub(crate) struct Identity {
     pub limits: Limits,
     /// `None` on the CPU.
     pub memory_bytes: Option<usize>,
-}
-
-/// The driver's own handles, for other GPU libraries. They are valid while the [`Device`] lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RawDevice {
-    /// An AMD GPU.
-    Hip {
-        /// The number that `hipSetDevice` takes.
-        ordinal: i32,
-    },
-    /// An NVIDIA GPU.
-    Cuda {
-        /// The number that `cudaSetDevice` takes.
-        ordinal: i32,
-        /// Its primary `CUcontext`, which the CUDA runtime uses too.
-        context: *mut c_void,
-    },
-    /// The CPU or the checking device, where buffers are ordinary memory.
-    Cpu,
-    /// A device of Intel's OpenCL. Its buffers are unified shared memory, and its streams are in-order queues.
-    OpenCl {
-        /// Its `cl_device_id`.
-        device: *mut c_void,
-        /// The `cl_context` that its memory and its queues are of.
-        context: *mut c_void,
-    },
 }
 
 impl Device {

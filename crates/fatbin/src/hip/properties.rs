@@ -4,9 +4,9 @@ use std::ffi::{c_int, c_void};
 
 use fatbin_format::{Feature, TargetId};
 
-use crate::Limits;
 use crate::discovery::{Gpu, Kind, Lookup, text_of};
 use crate::driver::Status;
+use crate::launch::MAX_BLOCK_THREADS;
 
 const NAME_BYTES: usize = 256;
 
@@ -71,7 +71,7 @@ impl PropertyReader {
             kind: Kind::Discrete,
             memory_bytes: size_at(self.layout.memory),
             shared_bytes: size_at(self.layout.memory + size_of::<usize>()),
-            block_threads: Limits::BLOCK_THREADS,
+            block_threads: MAX_BLOCK_THREADS,
             compute_units: 0,
             threads_per_unit: 0,
             pci: None,

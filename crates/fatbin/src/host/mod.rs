@@ -6,7 +6,7 @@ mod panics;
 use fatbin_device::__private::{Checker, MAX_SHARED_BYTES, set_geometry};
 
 use crate::device::{Engine, Identity};
-use crate::launch::Job;
+use crate::launch::{Job, MAX_BLOCK_THREADS};
 use crate::{Device, DeviceSpec, Limits, Result, WaveSize};
 use cores::Cores;
 
@@ -57,7 +57,7 @@ fn limits(cores: usize, shared_bytes: usize) -> Limits {
     Limits {
         compute_units: cores,
         threads_per_unit: 1,
-        block_threads: Limits::BLOCK_THREADS,
+        block_threads: MAX_BLOCK_THREADS,
         shared_bytes,
     }
 }

@@ -6,7 +6,8 @@ use fatbin_format::code_object::spirv::{Need, RESERVED_SHARED_BYTES};
 
 use super::api::{self, Api, Handle, MemoryApi};
 use crate::discovery::{Gpu, Kind};
-use crate::{Error, Limits, Result};
+use crate::launch::MAX_BLOCK_THREADS;
+use crate::{Error, Result};
 
 const EXTENSIONS: [&str; 6] = [
     "cl_intel_unified_shared_memory",
@@ -109,7 +110,7 @@ impl Facts {
         let target = TargetId::spirv();
         let block_threads = self
             .size(api::DEVICE_MAX_WORK_GROUP_SIZE)?
-            .min(Limits::BLOCK_THREADS);
+            .min(MAX_BLOCK_THREADS);
         let mut compute_units = self.size(api::DEVICE_MAX_COMPUTE_UNITS)?;
         let mut threads_per_unit = block_threads;
         // Of a GPU the driver counts the vector engines, several of which share a block. The CPU has none.
