@@ -66,6 +66,7 @@ mod opencl;
 mod order;
 mod os;
 mod raw_device;
+mod search;
 mod stream;
 mod total;
 mod transfer;
@@ -106,8 +107,8 @@ macro_rules! ship_kernels {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::choose::{Candidate, DriverReport, candidates, every_candidate};
-    pub use crate::discovery::announce_libraries;
     pub use crate::kernels::Library;
+    pub use crate::search::announce_libraries;
 
     pub const fn embedded(package: &'static str, bundle: &'static [u8]) -> crate::Kernels {
         crate::Kernels::embedded_by(package, bundle)

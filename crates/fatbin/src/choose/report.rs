@@ -4,7 +4,8 @@ use fatbin_format::{Outcome, TargetId};
 use serde::Serialize;
 
 use super::{Candidate, DeviceSpec, DriverReport, NO_GPU_CODE, Needs, candidates, every_candidate};
-use crate::discovery::{Kind, announce_libraries};
+use crate::discovery::Kind;
+use crate::search::announce_libraries;
 use crate::{Kernels, Result};
 
 /// What this machine has, what each GPU gets and why: one report to paste into a bug report.

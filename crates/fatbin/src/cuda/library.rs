@@ -1,9 +1,10 @@
 use std::sync::LazyLock;
 
 use super::driver::Cuda;
-use crate::discovery::{Installation, Search};
+use crate::discovery::Installation;
 use crate::driver::start;
 use crate::os::nvidia::paths;
+use crate::search::Search;
 
 pub fn installation() -> &'static Installation {
     static INSTALLATION: LazyLock<Installation> = LazyLock::new(|| {

@@ -1,12 +1,12 @@
 //! What a machine has of each vendor: a library, and the GPUs that it lists.
 
-mod search;
+mod installation;
 
 use std::ffi::{c_int, c_void};
 use std::sync::Arc;
 
 use fatbin_format::{TargetId, Vendor, Version};
-pub use search::{Attempt, Installation, Search, announce_libraries};
+pub use installation::{Attempt, Installation};
 
 use crate::Result;
 use crate::backend::Backend;

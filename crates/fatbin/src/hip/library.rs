@@ -11,7 +11,7 @@ pub fn installation() -> &'static Installation {
 
 #[cfg(not(feature = "link-hip"))]
 fn find() -> Installation {
-    crate::discovery::Search {
+    crate::search::Search {
         variable: "FATBIN_HIP_LIBRARY",
         paths: crate::os::amd::paths,
         start: |lookup| Hip::bind(lookup).and_then(start),

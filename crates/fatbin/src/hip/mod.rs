@@ -6,11 +6,3 @@ pub mod overrides;
 mod properties;
 
 pub use library::installation;
-
-/// The variable by which HIP hides GPUs. It obeys CUDA's only if its own is unset.
-pub fn filter() -> &'static str {
-    match std::env::var_os("HIP_VISIBLE_DEVICES") {
-        Some(_) => "HIP_VISIBLE_DEVICES",
-        None => "CUDA_VISIBLE_DEVICES",
-    }
-}

@@ -4,19 +4,7 @@ use fatbin_format::{Feature, TargetId};
 
 use crate::discovery::Gpu;
 use crate::os::amd::hardware;
-
-const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
-
-/// The variable itself, and its forms for one node, such as `HSA_OVERRIDE_GFX_VERSION_1`.
-pub fn overrides() -> impl Iterator<Item = (String, String)> {
-    let variables = std::env::vars_os().map(|(name, value)| {
-        (
-            name.to_string_lossy().into_owned(),
-            value.to_string_lossy().into_owned(),
-        )
-    });
-    variables.filter(|(name, _)| name.starts_with(OVERRIDE))
-}
+use crate::os::rocm::{Hardware, overrides};
 
 /// Why `gpu` must not be used: an override makes HIP report another family than the hardware's.
 ///
@@ -25,11 +13,11 @@ pub fn contradiction(gpu: &Gpu) -> Option<String> {
     let (name, value) = overrides().next()?;
     let reported = gpu.target.as_ref()?;
     let suspects = hardware_behind(gpu);
-    let is_related = |real: &Hardware| real.is_related_to(reported);
-    let real = &suspects
-        .first()
-        .filter(|_| !suspects.iter().any(is_related))?
-        .target;
+    let is_related = |real: &Hardware| is_of_one_family(&real.target, reported);
+    if suspects.iter().any(is_related) {
+        return None;
+    }
+    let real = &suspects.first()?.target;
     Some(format!(
         "the hardware is {real}, which cannot run code for {}: unset {name} (it is {value:?})",
         reported.processor()
@@ -38,39 +26,32 @@ pub fn contradiction(gpu: &Gpu) -> Option<String> {
 
 /// What `gpu` may really be, if an override has it pose as another member of its family.
 pub fn posing_hardware(gpu: &Gpu) -> Vec<TargetId> {
-    let Some(reported) = gpu.target.as_ref().filter(|_| overrides().next().is_some()) else {
-        return Vec::new();
+    let mut posers = Vec::new();
+    let Some(reported) = &gpu.target else {
+        return posers;
     };
-    let mut suspects = hardware_behind(gpu);
-    suspects.retain(|real| {
-        real.is_related_to(reported) && real.target.processor() != reported.processor()
-    });
-    let with_ecc = |real: Hardware| {
-        let has_feature = real
-            .target
-            .amd()
-            .is_some_and(|amd| amd.has(Feature::Sramecc));
-        real.target
-            .with_feature(Feature::Sramecc, has_feature.then_some(real.has_ecc))
-    };
-    suspects.into_iter().map(with_ecc).collect()
-}
-
-/// A GPU as the operating system sees it.
-pub struct Hardware {
-    pub target: TargetId,
-    pub has_ecc: bool,
-    pub pci: [u32; 3],
-}
-
-impl Hardware {
-    fn is_related_to(&self, reported: &TargetId) -> bool {
-        match (self.target.amd(), reported.amd()) {
-            (Some(real), Some(reported)) => {
-                real.family.unwrap_or(real.name) == reported.family.unwrap_or(reported.name)
-            }
-            _ => self.target.amd_major() == reported.amd_major(),
+    if overrides().next().is_none() {
+        return posers;
+    }
+    for Hardware {
+        target, has_ecc, ..
+    } in hardware_behind(gpu)
+    {
+        if is_of_one_family(&target, reported) && target.processor() != reported.processor() {
+            let has_feature = target.amd().is_some_and(|amd| amd.has(Feature::Sramecc));
+            let setting = has_feature.then_some(has_ecc);
+            posers.push(target.with_feature(Feature::Sramecc, setting));
         }
+    }
+    posers
+}
+
+fn is_of_one_family(real: &TargetId, reported: &TargetId) -> bool {
+    match (real.amd(), reported.amd()) {
+        (Some(real), Some(reported)) => {
+            real.family.unwrap_or(real.name) == reported.family.unwrap_or(reported.name)
+        }
+        _ => real.amd_major() == reported.amd_major(),
     }
 }
 

@@ -11,7 +11,8 @@ use super::backend::OpenClBackend;
 use super::device::{Device, Platform};
 use super::errors::{DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND, is_among};
 use crate::backend::Backend;
-use crate::discovery::{Gpu, Installation, Lookup, Opener, Search};
+use crate::discovery::{Gpu, Installation, Lookup, Opener};
+use crate::search::Search;
 use crate::{Result, os};
 
 pub fn installation() -> &'static Installation {

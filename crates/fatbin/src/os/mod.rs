@@ -10,6 +10,7 @@
 mod file_name;
 #[cfg(not(windows))]
 mod linux;
+pub mod rocm;
 #[cfg_attr(target_os = "linux", path = "linux/shared_file.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "no_shared_file.rs")]
 mod shared_file;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use libloading::os::windows::Library as Dll;
 
 use crate::discovery::Installation;
-use crate::hip::overrides::{Hardware, overrides};
+use crate::os::rocm::{self, Hardware, overrides};
 use crate::os::variables::{absolute_paths_in, filter_hint};
 
 /// The newest first. An upgrade of the driver leaves the older ones in System32.
@@ -38,7 +38,7 @@ pub fn hints(installation: &Installation) -> Vec<String> {
     if installation.driver.is_none() {
         return Vec::new();
     }
-    let mut hints = Vec::from_iter(filter_hint(&[crate::hip::filter()]));
+    let mut hints = Vec::from_iter(filter_hint(&[rocm::filter()]));
     if hints.is_empty() && installation.gpus.is_empty() {
         hints.push("if this machine has a Radeon, update AMD's graphics driver, which brings HIP; on Windows that supports fewer GPUs than on Linux".into());
     }

@@ -3,8 +3,8 @@
 use fatbin_format::TargetId;
 use fatbin_format::processor::name_of_kfd_version;
 
-use crate::hip::overrides::Hardware;
 use crate::os::linux::files;
+use crate::os::rocm::Hardware;
 
 /// `HSA_CAP_SRAM_EDCSUPPORTED` of the kernel's `kfd_sysfs.h`.
 const ECC_CAPABILITY: u32 = 0x0400_0000;

@@ -2,8 +2,8 @@
 
 use super::hardware;
 use crate::discovery::Installation;
-use crate::hip::overrides::overrides;
 use crate::os::linux::files;
+use crate::os::rocm::{self, overrides};
 use crate::os::variables::filter_hint;
 
 pub fn hints(installation: &Installation) -> Vec<String> {
@@ -12,7 +12,7 @@ pub fn hints(installation: &Installation) -> Vec<String> {
         .collect();
     let has_gpus = !installation.gpus.is_empty();
     if installation.driver.is_some() {
-        hints.extend(filter_hint(&["ROCR_VISIBLE_DEVICES", crate::hip::filter()]));
+        hints.extend(filter_hint(&["ROCR_VISIBLE_DEVICES", rocm::filter()]));
     }
     if has_gpus {
         return hints;

@@ -1,19 +1,13 @@
 //! Finds a vendor's library and starts it, keeping every attempt for the report.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fatbin_format::Version;
-use serde::Serialize;
-
-use super::{Gpu, Lookup, Opener};
+use crate::discovery::{Attempt, Installation, Lookup};
 use crate::{Error, Result, os};
-
-/// CUDA's codes for a library of another release than the kernel's driver, and for `cuda-compat` on a GeForce.
-const MISMATCHES: [c_int; 2] = [803, 804];
 
 static IS_ANNOUNCING: AtomicBool = AtomicBool::new(false);
 
@@ -29,29 +23,6 @@ pub struct Search {
     pub paths: fn() -> Vec<PathBuf>,
     /// Fails only if the search should go on.
     pub start: fn(Lookup) -> Result<Installation, String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Attempt {
-    pub library: String,
-    /// `None` for the library in use.
-    pub error: Option<String>,
-}
-
-/// What a machine has of one vendor. It is looked for once, and its library is never unloaded.
-#[derive(Default)]
-pub struct Installation {
-    pub attempts: Vec<Attempt>,
-    /// Whether the user has named the library, so that there was no search.
-    pub is_named: bool,
-    pub driver: Option<Box<dyn Opener>>,
-    pub version: Option<Version>,
-    /// By ordinal.
-    pub gpus: Vec<Result<Gpu>>,
-    /// What else the driver has listed, each with the reason why it cannot be used.
-    pub passed_over: Vec<String>,
-    /// Why the driver would not list its GPUs, unless it just has none.
-    pub failure: Option<Error>,
 }
 
 impl Search {
@@ -106,13 +77,5 @@ impl Search {
             let symbol = unsafe { library.get::<*const c_void>(name.as_bytes()) };
             symbol.ok().map(|symbol| *symbol)
         })
-    }
-}
-
-impl Installation {
-    /// Its failure, if that is because the library is not of the kernel's driver.
-    pub fn mismatch(&self) -> Option<&Error> {
-        let is_mismatch = |error: &&Error| matches!(error, Error::Driver { code, .. } if MISMATCHES.contains(code));
-        self.failure.as_ref().filter(is_mismatch)
     }
 }
