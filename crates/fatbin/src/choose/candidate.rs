@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use fatbin_format::code_object::Header;
 use fatbin_format::rank::{Ranking, rank};
-use fatbin_format::{TargetId, Vendor, Version};
+use fatbin_format::{Outcome, TargetId, Vendor, Version};
 
 use crate::discovery::{Gpu, Installation, Kind, Opener, device_id};
 use crate::{Error, Result, hip};
@@ -48,6 +48,12 @@ impl Candidate {
         self.gpu.as_ref().map_or("(unnamed)".into(), |gpu| {
             format!("{} ({})", gpu.name, gpu.architecture).trim().into()
         })
+    }
+
+    /// Names it, and says why it cannot be used.
+    pub(super) fn refusal(&self, outcome: &Outcome) -> String {
+        let why = outcome.phrases().join("; ");
+        format!("{} {} {why}", self.id(), self.label())
     }
 
     /// Such as `Radeon RX 6600 (gfx1032), discrete, 8176 MiB`.

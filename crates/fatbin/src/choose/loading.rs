@@ -8,7 +8,7 @@ use fatbin_format::{Outcome, Refused, TargetId, Vendor};
 
 use super::{Candidate, Needs};
 use crate::backend::Code;
-use crate::device::{DeviceCode, Engine, Identity};
+use crate::device::{DeviceCode, Engine, Identity, LibraryLoader};
 use crate::gpu::SharedGpu;
 use crate::kernels::{Library, Objects};
 use crate::{Device, Error, Limits, Result};
@@ -61,27 +61,6 @@ impl Candidate {
         let shared = or_note(self.attach(), outcome)?;
         let wave_size = self.target().ok()?.wave_sizes()[0];
         self.device(&shared, None, wave_size, outcome)
-    }
-
-    pub(crate) fn load_library(
-        &self,
-        library: &Library,
-        shared: &SharedGpu,
-    ) -> Result<Arc<dyn Code>> {
-        let mut outcome = Outcome::default();
-        let objects = library.kernels.objects()?;
-        let fitting = self.rank(&objects.headers, &mut outcome);
-        let loaded =
-            fitting.and_then(|fitting| self.load_best(shared, objects, &fitting, &mut outcome));
-        loaded.map(|loaded| loaded.code).ok_or_else(|| {
-            Error::BadCode(format!(
-                "for the library `{}`, {} {} {}; `cargo fatbin dist` builds every library for the application's targets",
-                library.package,
-                self.id(),
-                self.label(),
-                outcome.phrases().join("; ")
-            ))
-        })
     }
 
     /// The positions of the headers that fit, the best first. There is at least one.
@@ -159,11 +138,30 @@ impl Candidate {
             },
             memory_bytes: Some(gpu.memory_bytes),
         };
+        let default_stream = or_note(shared.new_stream(), outcome)?;
+        let code = DeviceCode::new(own_code, Box::new(*self));
         let engine = Engine::Gpu {
-            default_stream: or_note(shared.new_stream(), outcome)?,
-            code: DeviceCode::new(*self, own_code),
+            default_stream,
+            code,
         };
         Some(Device::new(identity, engine))
+    }
+}
+
+impl LibraryLoader for Candidate {
+    fn load(&self, library: &Library, shared: &SharedGpu) -> Result<Arc<dyn Code>> {
+        let mut outcome = Outcome::default();
+        let objects = library.kernels.objects()?;
+        if let Some(fitting) = self.rank(&objects.headers, &mut outcome)
+            && let Some(loaded) = self.load_best(shared, objects, &fitting, &mut outcome)
+        {
+            return Ok(loaded.code);
+        }
+        Err(Error::BadCode(format!(
+            "for the library `{}`, {}; `cargo fatbin dist` builds every library for the application's targets",
+            library.package,
+            self.refusal(&outcome)
+        )))
     }
 }
 

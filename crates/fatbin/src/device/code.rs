@@ -7,16 +7,20 @@ use std::sync::{Arc, Mutex, OnceLock};
 use fatbin_device::__private::Kernel;
 
 use crate::backend::Code;
-use crate::choose::Candidate;
 use crate::gpu::{Entry, SharedGpu};
 use crate::kernels::Library;
 use crate::{Error, Result, lock};
 
 const QUICK_PLACES: usize = 61;
 
+/// Picks the best of a library's code that one GPU will load.
+pub trait LibraryLoader: Send + Sync {
+    fn load(&self, library: &Library, shared: &SharedGpu) -> Result<Arc<dyn Code>>;
+}
+
 /// Kernels are known by the address of their description.
 pub struct DeviceCode {
-    gpu: Candidate,
+    loader: Box<dyn LibraryLoader>,
     /// What the device was opened with.
     own: Option<Arc<dyn Code>>,
     /// Read without a lock. The first kernel to come to a place keeps it, and later ones go to `others`.
@@ -25,9 +29,9 @@ pub struct DeviceCode {
 }
 
 impl DeviceCode {
-    pub fn new(gpu: Candidate, own: Option<Arc<dyn Code>>) -> Self {
+    pub fn new(own: Option<Arc<dyn Code>>, loader: Box<dyn LibraryLoader>) -> Self {
         Self {
-            gpu,
+            loader,
             own,
             quick: Box::new([const { OnceLock::new() }; _]),
             others: Mutex::default(),
@@ -90,7 +94,7 @@ impl DeviceCode {
         if let Some(code) = loaded.get(&key) {
             return Ok(code.clone());
         }
-        let code = self.gpu.load_library(library, shared)?;
+        let code = self.loader.load(library, shared)?;
         loaded.insert(key, code.clone());
         Ok(code)
     }

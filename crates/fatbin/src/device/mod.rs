@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use code::DeviceCode;
+pub(crate) use code::{DeviceCode, LibraryLoader};
 pub use facts::{Limits, Memory, Occupancy};
 use fatbin_device::__private::{Kernel, Packed};
 
@@ -14,10 +14,7 @@ use crate::gpu::{Entry, GpuStream, SharedGpu};
 use crate::host::Cpu;
 use crate::launch::Job;
 use crate::memory::Contents;
-use crate::{
-    Buffer, Call, DeviceSpec, Error, Kernels, Launch, Pinned, Plain, RawDevice, Result, Stream,
-    Total, choose,
-};
+use crate::{Buffer, Call, Error, Launch, Pinned, Plain, RawDevice, Result, Stream, Total};
 
 /// A GPU or the CPU, with a default stream.
 ///
@@ -74,38 +71,11 @@ pub(crate) struct Identity {
 }
 
 impl Device {
-    /// Opens the device that `FATBIN_DEVICE` names; without that, the best GPU, or else the CPU.
-    ///
-    /// `kernels` are loaded now. A library's are loaded when one of them is first launched.
-    ///
-    /// # Errors
-    /// If `FATBIN_DEVICE` does not parse, and those of [`open_with`](Self::open_with).
-    pub fn open(kernels: &Kernels) -> Result<Self> {
-        Self::open_with(kernels, DeviceSpec::from_env()?)
-    }
-
-    /// Opens the best device that `spec` allows.
-    ///
-    /// # Errors
-    /// If `spec` demands a GPU, and none that it allows can run the kernels or they cannot be unpacked. The message
-    /// says why for each GPU.
-    pub fn open_with(kernels: &Kernels, spec: DeviceSpec) -> Result<Self> {
-        choose::open(kernels, spec)
-    }
-
-    /// Opens every GPU that can run the kernels, the best first. [`Report`](crate::Report) explains the others.
-    ///
-    /// # Errors
-    /// If `kernels` cannot be unpacked. To find no GPU is no error.
-    pub fn open_all(kernels: &Kernels) -> Result<Vec<Self>> {
-        choose::open_all(kernels)
-    }
-
     pub(crate) fn new(identity: Identity, engine: Engine) -> Self {
         Self(Arc::new(Opened { identity, engine }))
     }
 
-    /// `hip:0`, `cuda:1`, `opencl:0`, `cpu` or `check:32`, which parses as a [`DeviceSpec`].
+    /// `hip:0`, `cuda:1`, `opencl:0`, `cpu` or `check:32`, which parses as a [`DeviceSpec`](crate::DeviceSpec).
     pub fn id(&self) -> &str {
         &self.0.identity.id
     }

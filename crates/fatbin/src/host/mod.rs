@@ -3,63 +3,19 @@
 mod cores;
 mod panics;
 
-use fatbin_device::__private::{Checker, MAX_SHARED_BYTES, set_geometry};
+use fatbin_device::__private::{Checker, set_geometry};
 
-use crate::device::{Engine, Identity};
-use crate::launch::{Job, MAX_BLOCK_THREADS};
-use crate::{Device, DeviceSpec, Limits, Result, WaveSize};
-use cores::Cores;
+use crate::Result;
+use crate::launch::Job;
+pub use cores::Cores;
 
 /// Enough pieces for the cores to even out their loads.
 const PIECES_PER_THREAD: usize = 16;
 
-/// What most GPUs give a block.
-const CHECKED_SHARED_BYTES: usize = 64 * 1024;
-
 #[derive(Clone, Copy)]
 pub enum Cpu {
     Plain,
-    Checking(WaveSize),
-}
-
-/// `instead_of_gpu` says why no GPU is used, if one was wanted.
-pub fn open(opener: Option<&'static str>, instead_of_gpu: Option<String>) -> Device {
-    let threads = Cores::get().count();
-    let mut description = format!("({threads} thread{})", if threads == 1 { "" } else { "s" });
-    description.extend(instead_of_gpu.map(|why| format!(", since {why}")));
-    let identity = Identity {
-        id: DeviceSpec::Cpu.to_string(),
-        description,
-        target: None,
-        wave_size: 1,
-        limits: limits(threads, MAX_SHARED_BYTES),
-        memory_bytes: None,
-    };
-    let cpu = Cpu::Plain;
-    Device::new(identity, Engine::Cpu { cpu, opener })
-}
-
-pub fn open_checking(opener: Option<&'static str>, wave_size: WaveSize) -> Device {
-    let lanes = wave_size as u32;
-    let identity = Identity {
-        id: DeviceSpec::Check(wave_size).to_string(),
-        description: format!("(the checking device, with waves of {lanes} lanes)"),
-        target: None,
-        wave_size: lanes,
-        limits: limits(1, CHECKED_SHARED_BYTES),
-        memory_bytes: None,
-    };
-    let cpu = Cpu::Checking(wave_size);
-    Device::new(identity, Engine::Cpu { cpu, opener })
-}
-
-fn limits(cores: usize, shared_bytes: usize) -> Limits {
-    Limits {
-        compute_units: cores,
-        threads_per_unit: 1,
-        block_threads: MAX_BLOCK_THREADS,
-        shared_bytes,
-    }
+    Checking { wave_size: u32 },
 }
 
 impl Cpu {
@@ -68,7 +24,7 @@ impl Cpu {
     pub unsafe fn run(self, job: &mut Job) -> Result<()> {
         let checker = match self {
             Self::Plain => None,
-            Self::Checking(wave_size) => Some(Checker::new(wave_size as u32)),
+            Self::Checking { wave_size } => Some(Checker::new(wave_size)),
         };
         job.plan.for_each_part(|geometry, blocks| {
             set_geometry(job.words, geometry);
