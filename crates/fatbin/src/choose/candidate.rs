@@ -6,8 +6,9 @@ use fatbin_format::code_object::Header;
 use fatbin_format::rank::{Ranking, rank};
 use fatbin_format::{Outcome, TargetId, Vendor, Version};
 
+use super::vendors;
 use crate::discovery::{Gpu, Installation, Kind, Opener, device_id};
-use crate::{Error, Result, hip};
+use crate::{Error, Result};
 
 /// A GPU that a driver lists.
 #[derive(Clone, Copy)]
@@ -77,8 +78,10 @@ impl Candidate {
     /// Ranks `objects` for `target`, which is this GPU's, and for the hardware that may be posing as it.
     pub fn ranking(&self, target: &TargetId, objects: &[Header]) -> Ranking {
         let mut ranking = rank(target, self.runtime, objects);
-        for hardware in self.gpu.iter().flat_map(hip::overrides::posing_hardware) {
-            ranking.narrow_to(&hardware, objects);
+        if let Ok(gpu) = self.gpu {
+            for hardware in vendors::posing_hardware(self.vendor, gpu) {
+                ranking.narrow_to(&hardware, objects);
+            }
         }
         ranking
     }
@@ -93,9 +96,9 @@ impl Candidate {
             .target
             .as_ref()
             .ok_or("fatbin cannot read this architecture's name: look for a newer release")?;
-        if self.vendor == Vendor::Amd {
-            hip::overrides::contradiction(gpu).map_or(Ok(()), Err)?;
+        match vendors::objection(self.vendor, gpu) {
+            Some(objection) => Err(objection),
+            None => Ok(target),
         }
-        Ok(target)
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use fatbin_format::{Vendor, Version};
 use serde::Serialize;
 
-use super::order::installation;
+use super::vendors;
 use crate::discovery::{Attempt, backend_name};
 use crate::os;
 
@@ -32,7 +32,7 @@ impl DriverReport {
     }
 
     pub(super) fn of(vendor: Vendor) -> Self {
-        let installation = installation(vendor);
+        let installation = vendors::installation(vendor);
         let in_use = installation
             .attempts
             .iter()
@@ -44,15 +44,7 @@ impl DriverReport {
             version: installation.version,
             device_count: installation.gpus.len(),
             error: installation.failure.as_ref().map(ToString::to_string),
-            hints: match vendor {
-                Vendor::Amd => os::amd::hints(installation),
-                Vendor::Nvidia => os::nvidia::hints(installation),
-                Vendor::Intel => [
-                    installation.passed_over.clone(),
-                    os::intel::hints(installation),
-                ]
-                .concat(),
-            },
+            hints: vendors::hints(vendor, installation),
             attempts: installation.attempts.clone(),
             is_named: installation.is_named,
         }
@@ -93,10 +85,7 @@ impl DriverReport {
             self.version
                 .map_or(String::new(), |version| format!(" {version}"))
         );
-        let what = match self.vendor {
-            Vendor::Intel => "usable device",
-            _ => "GPU",
-        };
+        let what = vendors::device_noun(self.vendor);
         match (&self.error, self.device_count) {
             (Some(error), _) => format!("{backend}: {runtime}: {error}"),
             (None, 0) => format!("{backend}: {runtime} reports no {what}"),

@@ -12,6 +12,7 @@ mod order;
 mod report;
 mod signatures;
 mod spec;
+mod vendors;
 
 pub use candidate::Candidate;
 pub use driver_report::DriverReport;
@@ -96,7 +97,7 @@ fn no_device(spec: DeviceSpec, targets: &[TargetId], mut reasons: Vec<String>) -
     if !found_none {
         reasons.push(format!("embedded: {}", list_of(targets)));
     }
-    for vendor in order::vendors(spec, targets) {
+    for vendor in order::vendors_to_ask(spec, targets) {
         let driver = DriverReport::of(vendor);
         if found_none || driver.needs_attention() {
             reasons.push(driver.summary());

@@ -5,20 +5,13 @@
 
 use fatbin_format::{TargetId, Vendor};
 
+use super::vendors::installation;
 use super::{Candidate, DeviceSpec, spec};
-use crate::discovery::{Installation, Kind};
-use crate::{Result, cuda, hip, opencl, os};
-
-pub fn installation(vendor: Vendor) -> &'static Installation {
-    match vendor {
-        Vendor::Amd => hip::installation(),
-        Vendor::Nvidia => cuda::installation(),
-        Vendor::Intel => opencl::installation(),
-    }
-}
+use crate::discovery::Kind;
+use crate::{Result, os};
 
 /// Those whose drivers `spec` may ask, in a program with code for `targets`.
-pub fn vendors(spec: DeviceSpec, targets: &[TargetId]) -> Vec<Vendor> {
+pub fn vendors_to_ask(spec: DeviceSpec, targets: &[TargetId]) -> Vec<Vendor> {
     let has_spirv = targets.contains(&TargetId::spirv());
     let asks_opencl = || match spec {
         DeviceSpec::OpenCl(_) => true,
@@ -65,7 +58,7 @@ pub fn candidates(
         (_, Kind::Integrated) => spec != DeviceSpec::Auto || vendor != Vendor::Intel,
         (_, Kind::Cpu) => false,
     };
-    let all = in_order(vendors(spec, targets), is_allowed);
+    let all = in_order(vendors_to_ask(spec, targets), is_allowed);
     Ok(match spec {
         DeviceSpec::Hip(Some(ordinal))
         | DeviceSpec::Cuda(Some(ordinal))
@@ -74,7 +67,7 @@ pub fn candidates(
         }
         DeviceSpec::LocalRank => {
             let rank = spec::local_rank()?;
-            let peers = peers_of_the_best(vendors(spec, targets));
+            let peers = peers_of_the_best(vendors_to_ask(spec, targets));
             let position = rank.checked_rem(peers.len());
             Box::new(position.map(|position| peers[position]).into_iter())
         }

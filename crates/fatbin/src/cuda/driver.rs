@@ -107,6 +107,10 @@ impl Driver for Cuda {
         }
     }
 
+    fn own_advice(&self, call: &str, code: c_int) -> Option<&'static str> {
+        super::advice::on(call, code)
+    }
+
     fn decode_version(&self, number: u32) -> Version {
         Version(number / 1000, number % 1000 / 10)
     }

@@ -1,5 +1,6 @@
-//! NVIDIA GPUs, through the CUDA driver.
+//! NVIDIA GPUs, through the [CUDA driver](https://docs.nvidia.com/cuda/cuda-driver-api/).
 
+mod advice;
 mod driver;
 mod library;
 

@@ -52,6 +52,11 @@ pub trait Driver: Send + Sync {
 
     fn error_name(&self, code: c_int) -> Option<String>;
 
+    /// What helps against an error, where that differs from the other vendor's of this number.
+    fn own_advice(&self, _call: &str, _code: c_int) -> Option<&'static str> {
+        None
+    }
+
     fn decode_version(&self, number: u32) -> Version;
 
     /// The value that ends a launch's `extra` list.
@@ -131,7 +136,7 @@ pub trait Driver: Send + Sync {
             call,
             code,
             name: self.error_name(code).unwrap_or("an unknown error".into()),
-            advice: advice::on(self.vendor(), call, code),
+            advice: self.own_advice(call, code).or(advice::on(code)),
         })
     }
 }
