@@ -2,7 +2,7 @@
 
 use core::ops::{Deref, DerefMut};
 
-use crate::parameters::{Layout, Plain, Slot};
+use crate::parameters::{IS_GPU, Layout, Plain, Slot};
 
 /// A value that is aligned to 16 bytes, so that a GPU moves it 16 bytes at a time, as it does
 /// CUDA's `float4`.
@@ -94,11 +94,10 @@ impl<T: Plain, const N: usize> Aligned<[Slot<T>; N]> {
     /// Only on a GPU. The CPU's slots are atomics, which must not race with others of another size.
     #[inline(always)]
     fn as_one_slot(&self) -> Option<&Slot<Aligned<[T; N]>>> {
-        let is_gpu = cfg!(any(target_arch = "amdgpu", target_arch = "nvptx64"));
         let has_no_padding = size_of::<Self>() == size_of::<[T; N]>();
         // SAFETY: the layouts are the same, every byte is in a slot, and on a GPU accesses of any
         // sizes may race.
-        (is_gpu && has_no_padding).then(|| unsafe { &*core::ptr::from_ref(self).cast() })
+        (IS_GPU && has_no_padding).then(|| unsafe { &*core::ptr::from_ref(self).cast() })
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) use layout::HasLayout;
 pub use layout::Layout;
 pub use output::Output;
 pub use partials::{Partials, Scanned};
+pub(crate) use place::IS_GPU;
 pub use plain::Plain;
 pub use portion::{Indices, Portion};
 pub(crate) use shared::sealed as shareable;
