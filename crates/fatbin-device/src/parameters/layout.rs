@@ -5,7 +5,7 @@ use crate::atomic::{AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicU32, Atomi
 
 /// A hash of a type's name and of its fields' names, offsets and types.
 ///
-/// It is FNV-1a, which can be worked out in a `const`.
+/// It is [FNV-1a](http://www.isthe.com/chongo/tech/comp/fnv/), which can be worked out in a `const`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub struct Layout(pub(crate) u64);

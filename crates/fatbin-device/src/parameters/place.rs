@@ -1,4 +1,7 @@
 //! Works out where a thread is among those of its launch. Every thread pays for this before it starts.
+//!
+//! A *part* is what one call to the driver launches: see [`Geometry`]. A *grid* is a launch of a kernel whose `block`
+//! has two or three sizes, and its positions fit 32 bits.
 
 use crate::entry::{Entry, Geometry};
 

@@ -2,6 +2,9 @@
 //!
 //! Each kernel is compiled twice. The `quick` copy knows that a wave has one lane and that nothing is
 //! checked. The `general` copy asks at run time, and serves for everything else.
+//!
+//! A [`Job`] is some blocks of a launch. If the kernel's threads wait for each other, a *team* runs them: a coroutine
+//! for each thread of a block, which knows its place by its *seat*. See `turns`.
 
 mod arena;
 mod block;

@@ -1,4 +1,6 @@
 //! A thread on a GPU. Nothing here may depend on the processor: rustc runs once per vendor.
+//!
+//! The *stage* is `fatbin-codegen`, which makes each target's code of what rustc leaves.
 
 mod block;
 mod primitives;

@@ -126,7 +126,8 @@ pub fn run(job: Job) {
 #[track_caller]
 pub fn ask(seat: &Seat, lanes: u64, question: Question) -> Answer {
     Checker::with(|checker| checker.request.set(Some(Request { lanes, question })));
-    if !seat.wait() {
+    let has_met = seat.wait();
+    if !has_met {
         return Answer::alone(question);
     }
     Checker::with(|checker| checker.answer.get())

@@ -141,7 +141,8 @@ impl Order {
 
     /// Whether the running thread is sure to come after `earlier`.
     pub fn is_past(&self, earlier: Moment) -> bool {
-        let (now, view) = (self.now(), &self.views[self.running_thread]);
+        let now = self.now();
+        let view = &self.views[self.running_thread];
         if view.has_met(now, earlier) {
             return true;
         }

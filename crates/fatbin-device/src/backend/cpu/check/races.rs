@@ -131,8 +131,9 @@ fn describe_race(
     } else {
         "a buffer"
     };
-    let is_one_block = order.thread_of(order.now()).1 == order.thread_of(earlier.moment).1;
-    let remedy = if is_one_block {
+    let (_, this_block) = order.thread_of(order.now());
+    let (_, earlier_block) = order.thread_of(earlier.moment);
+    let remedy = if this_block == earlier_block {
         "put a barrier between them, or give each thread slots of its own"
     } else {
         "give each block slots of its own, or use two launches"
