@@ -30,36 +30,45 @@ impl Search {
         let named = std::env::var_os(self.variable).filter(|path| !path.is_empty());
         let is_named = named.is_some();
         let mut attempts = Vec::new();
-        // The first that does not suit the kernel's driver. Its error is the one to show if no other works.
+        // With its position among the attempts. One that does not suit the kernel's driver is kept, for its error,
+        // until a better one is found.
         let mut chosen = None;
-        for path in named.map_or_else(self.paths, |path| vec![path.into()]) {
+        let paths = match named {
+            Some(path) => vec![path.into()],
+            None => (self.paths)(),
+        };
+        for path in paths {
             let library = path.display().to_string();
             if IS_ANNOUNCING.load(Relaxed) && (path.exists() || path.is_relative()) {
                 // Unlike `eprintln!`, this does not panic if nobody reads it.
                 let _ = writeln!(std::io::stderr(), "trying {library}");
             }
-            let (error, is_found) = match self.load(&path) {
+            let error = match self.load(&path) {
                 Ok(installation) => {
                     let mismatch = installation.mismatch().map(Error::to_string);
                     if chosen.is_none() || mismatch.is_none() {
                         chosen = Some((attempts.len(), installation));
                     }
-                    (mismatch.clone(), mismatch.is_none())
+                    mismatch
                 }
                 Err(error) => {
                     let cause = error.strip_prefix(&format!("{library}: "));
-                    (Some(cause.unwrap_or(&error).to_owned()), false)
+                    Some(cause.unwrap_or(&error).to_owned())
                 }
             };
+            let is_found = error.is_none();
             attempts.push(Attempt { library, error });
             if is_found {
                 break;
             }
         }
-        let installation = chosen.map_or_else(Installation::default, |(position, installation)| {
-            attempts[position].error = None;
-            installation
-        });
+        let installation = match chosen {
+            Some((position, installation)) => {
+                attempts[position].error = None;
+                installation
+            }
+            None => Installation::default(),
+        };
         Installation {
             attempts,
             is_named,

@@ -46,9 +46,10 @@ impl Candidate {
 
     /// Such as `Radeon RX 6600 (gfx1032)`.
     pub(super) fn label(&self) -> String {
-        self.gpu.as_ref().map_or("(unnamed)".into(), |gpu| {
-            format!("{} ({})", gpu.name, gpu.architecture).trim().into()
-        })
+        let Ok(gpu) = self.gpu else {
+            return "(unnamed)".into();
+        };
+        format!("{} ({})", gpu.name, gpu.architecture).trim().into()
     }
 
     /// Names it, and says why it cannot be used.
@@ -64,11 +65,8 @@ impl Candidate {
             Kind::Integrated => "integrated",
             Kind::Cpu => "the CPU",
         };
-        format!(
-            "{}, {kind}, {} MiB",
-            self.label(),
-            self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes) >> 20
-        )
+        let mebibytes = self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes >> 20);
+        format!("{}, {kind}, {mebibytes} MiB", self.label())
     }
 
     pub(super) fn kind(&self) -> Kind {

@@ -55,59 +55,61 @@ impl DriverReport {
     }
 
     pub(super) fn summary(&self) -> String {
-        std::iter::once(self.status())
-            .chain(self.hints.iter().cloned())
-            .collect::<Vec<_>>()
-            .join("; ")
+        let mut summary = self.status();
+        for hint in &self.hints {
+            summary += "; ";
+            summary += hint;
+        }
+        summary
     }
 
     fn status(&self) -> String {
         let backend = self.backend;
         if self.library.is_none() {
-            // A library that is there and broken says more than the many that are not there.
-            let is_absent =
-                |attempt: &&Attempt| attempt.error.as_deref().is_some_and(os::is_absent);
-            return match self
-                .attempts
-                .iter()
-                .find(|attempt| self.is_named || !is_absent(attempt))
-            {
-                Some(Attempt {
-                    library,
-                    error: Some(error),
-                }) => format!("{backend}: {library}: {error}"),
-                _ => format!("{backend}: no driver library found"),
+            return match self.telling_failure() {
+                Some((library, error)) => format!("{backend}: {library}: {error}"),
+                None => format!("{backend}: no driver library found"),
             };
         }
-        let runtime = format!(
-            "{}{}",
-            self.vendor.runtime_name(),
-            self.version
-                .map_or(String::new(), |version| format!(" {version}"))
-        );
+        let runtime = match self.version {
+            Some(version) => format!("{} {version}", self.vendor.runtime_name()),
+            None => self.vendor.runtime_name().to_owned(),
+        };
         let what = vendors::device_noun(self.vendor);
         match (&self.error, self.device_count) {
             (Some(error), _) => format!("{backend}: {runtime}: {error}"),
             (None, 0) => format!("{backend}: {runtime} reports no {what}"),
-            (None, count) => format!(
-                "{backend}: {runtime} reports {count} {what}{}",
-                if count == 1 { "" } else { "s" }
-            ),
+            (None, count) => {
+                let plural = if count == 1 { "" } else { "s" };
+                format!("{backend}: {runtime} reports {count} {what}{plural}")
+            }
         }
+    }
+
+    /// A library and its error. One that is there and broken says more than the many that are not there.
+    fn telling_failure(&self) -> Option<(&str, &str)> {
+        for attempt in &self.attempts {
+            let error = attempt.error.as_deref()?;
+            if self.is_named || !os::is_absent(error) {
+                return Some((&attempt.library, error));
+            }
+        }
+        None
     }
 }
 
 impl fmt::Display for DriverReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}", self.status())?;
-        self.hints
-            .iter()
-            .try_for_each(|hint| writeln!(f, "  note: {hint}"))?;
-        self.attempts
-            .iter()
-            .try_for_each(|Attempt { library, error }| match error {
-                Some(error) => writeln!(f, "  tried {library}: {error}"),
-                None => writeln!(f, "  loaded {library}"),
-            })
+        for hint in &self.hints {
+            writeln!(f, "  note: {hint}")?;
+        }
+        for Attempt { library, error } in &self.attempts {
+            match error {
+                Some(error) => writeln!(f, "  tried {library}: {error}")?,
+                None => writeln!(f, "  loaded {library}")?,
+            }
+        }
+        Ok(())
     }
 }

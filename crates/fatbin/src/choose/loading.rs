@@ -93,11 +93,13 @@ impl Candidate {
                     return Some(loaded);
                 }
                 Err(error @ Error::Driver { code, .. }) if NO_PTX_COMPILER.contains(&code) => {
-                    return or_note(Err(error), outcome);
+                    outcome.reason = error.to_string();
+                    return None;
                 }
-                Err(error) => outcome
-                    .refused
-                    .push(Refused::new(header, explain(&error, header))),
+                Err(error) => {
+                    let why = explain(&error, header);
+                    outcome.refused.push(Refused::new(header, why));
+                }
             }
         }
         let target = self.target().ok()?;
@@ -124,7 +126,8 @@ impl Candidate {
         wave_size: u32,
         outcome: &mut Outcome,
     ) -> Option<Device> {
-        let (gpu, target) = (self.gpu.as_ref().ok()?, outcome.selected.as_ref()?);
+        let gpu = self.gpu.as_ref().ok()?;
+        let target = outcome.selected.as_ref()?;
         let identity = Identity {
             id: self.id(),
             description: format!("{}, target {target}", self.label()),
@@ -165,6 +168,7 @@ impl LibraryLoader for Candidate {
     }
 }
 
+/// Gives the value, or makes the error the outcome's reason.
 fn or_note<T>(result: Result<T, impl ToString>, outcome: &mut Outcome) -> Option<T> {
     result
         .map_err(|error| outcome.reason = error.to_string())

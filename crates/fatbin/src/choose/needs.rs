@@ -14,10 +14,10 @@ impl<'a> Needs<'a> {
     pub fn of(kernels: &'a Kernels) -> Result<Self> {
         let objects = kernels.objects()?;
         let stands_for_the_program = kernels.package.is_some() && objects.headers.is_empty();
-        let libraries = stands_for_the_program
-            .then(Library::with_every_kernel)
-            .flatten();
-        Ok(libraries.map_or(Self::Own(objects), Self::Libraries))
+        if stands_for_the_program && let Some(libraries) = Library::with_every_kernel() {
+            return Ok(Self::Libraries(libraries));
+        }
+        Ok(Self::Own(objects))
     }
 
     /// All that there is code for.

@@ -65,16 +65,16 @@ impl Report {
         };
         let devices: Vec<_> = every_candidate().into_iter().map(describe).collect();
         let works = |id: &String| {
-            let mut working = devices
-                .iter()
-                .filter(|device| device.outcome.selected.is_some());
-            working.any(|device| device.id == *id)
+            let is_it =
+                |device: &DeviceReport| device.id == *id && device.outcome.selected.is_some();
+            devices.iter().any(is_it)
         };
-        let allowed = candidates(DeviceSpec::Auto, &needs.targets())?;
+        let embedded = needs.targets();
+        let allowed = candidates(DeviceSpec::Auto, &embedded)?;
         let best = allowed.map(|candidate| candidate.id()).find(works);
         Ok(Self {
             fatbin: env!("CARGO_PKG_VERSION"),
-            embedded: needs.targets(),
+            embedded,
             drivers: DriverReport::all(),
             default_device: best.unwrap_or("cpu".into()),
             devices,
@@ -84,27 +84,20 @@ impl Report {
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let embedded: Vec<_> = self.embedded.iter().map(TargetId::to_string).collect();
+        let embedded = match self.embedded.as_slice() {
+            [] => NO_GPU_CODE.into(),
+            targets => super::list_of(targets),
+        };
         writeln!(f, "fatbin {}", self.fatbin)?;
-        writeln!(
-            f,
-            "embedded: {}",
-            if embedded.is_empty() {
-                NO_GPU_CODE.into()
-            } else {
-                embedded.join(" ")
-            }
-        )?;
-        self.drivers
-            .iter()
-            .try_for_each(|driver| write!(f, "{driver}"))?;
+        writeln!(f, "embedded: {embedded}")?;
+        for driver in &self.drivers {
+            write!(f, "{driver}")?;
+        }
         for device in &self.devices {
             writeln!(f, "{} {}", device.id, device.description)?;
-            device
-                .outcome
-                .phrases()
-                .iter()
-                .try_for_each(|phrase| writeln!(f, "  {phrase}"))?;
+            for phrase in device.outcome.phrases() {
+                writeln!(f, "  {phrase}")?;
+            }
         }
         write!(f, "default device: {}", self.default_device)
     }

@@ -104,12 +104,12 @@ impl DeviceSpec {
     /// # Errors
     /// If it does not parse.
     pub fn from_env() -> Result<Self> {
-        let text = variable("FATBIN_DEVICE").filter(|text| !text.trim().is_empty());
-        let parse = |text: String| {
-            text.parse()
-                .map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")))
-        };
-        text.map_or(Ok(Self::Auto), parse)
+        let text = variable("FATBIN_DEVICE").unwrap_or_default();
+        if text.trim().is_empty() {
+            return Ok(Self::Auto);
+        }
+        text.parse()
+            .map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")))
     }
 
     pub(super) fn vendors(self) -> &'static [Vendor] {
@@ -124,19 +124,16 @@ impl DeviceSpec {
 }
 
 pub(super) fn local_rank() -> Result<usize> {
-    let Some((name, value)) = LOCAL_RANK_VARIABLES
-        .iter()
-        .find_map(|name| Some((name, variable(name)?)))
-    else {
-        let names = LOCAL_RANK_VARIABLES.join(", ");
-        return Err(Error::NoDevice(format!(
-            "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
-        )));
-    };
-    value
-        .trim()
-        .parse()
-        .map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")))
+    for name in &LOCAL_RANK_VARIABLES {
+        if let Some(value) = variable(name) {
+            let rank = value.trim().parse();
+            return rank.map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")));
+        }
+    }
+    let names = LOCAL_RANK_VARIABLES.join(", ");
+    Err(Error::NoDevice(format!(
+        "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
+    )))
 }
 
 impl FromStr for DeviceSpec {

@@ -58,7 +58,8 @@ impl Library {
         let mut libraries = Self::all();
         libraries.retain(|library| !library.headers().is_empty());
         let has_code = |kernel| libraries.iter().any(|library| library.may_have(kernel));
-        (!libraries.is_empty() && kernels().into_iter().all(has_code)).then_some(libraries)
+        let have_every_kernel = !libraries.is_empty() && kernels().into_iter().all(has_code);
+        have_every_kernel.then_some(libraries)
     }
 
     /// Whether it was built from a crate that defines or lists `kernel`.

@@ -67,13 +67,13 @@ impl Kernels {
     /// # Errors
     /// If the bytes are none of those, or are cut short or corrupt.
     pub fn from_bytes(bytes: Vec<u8>) -> Result<Self> {
-        let objects = if bundle::is_bundle(&bytes) {
-            Objects::new(Store::Bundle(
-                Bundle::parse(&bytes).map_err(unusable)?.into_owned(),
-            ))?
+        let store = if bundle::is_bundle(&bytes) {
+            let bundle = Bundle::parse(&bytes).map_err(unusable)?;
+            Store::Bundle(bundle.into_owned())
         } else {
-            Objects::new(Store::Single(bytes))?
+            Store::Single(bytes)
         };
+        let objects = Objects::new(store)?;
         for bytes in objects.store.payloads() {
             CodeObject::parse(bytes).map_err(unusable)?;
         }
@@ -95,12 +95,8 @@ impl Kernels {
             format: header.format,
             bytes: bytes.len(),
         };
-        Ok(objects
-            .headers
-            .iter()
-            .zip(objects.store.payloads())
-            .map(describe)
-            .collect())
+        let with_bytes = objects.headers.iter().zip(objects.store.payloads());
+        Ok(with_bytes.map(describe).collect())
     }
 
     pub(crate) fn objects(&self) -> Result<&Objects> {

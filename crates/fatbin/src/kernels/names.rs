@@ -11,9 +11,14 @@ pub fn name_in(
     signatures: &BTreeMap<String, Signature>,
     kernel: &'static Kernel,
 ) -> Option<String> {
-    let listings = kernel.listings().into_iter();
-    let mut found = listings.flat_map(|listing| namesakes(signatures, listing));
-    found.find_map(|(name, is_the_same)| is_the_same.then_some(name))
+    for listing in kernel.listings() {
+        for (name, is_the_same) in namesakes(signatures, listing) {
+            if is_the_same {
+                return Some(name);
+            }
+        }
+    }
+    None
 }
 
 /// Those names that `kernel` may have which the object has, and whether each has its signature.

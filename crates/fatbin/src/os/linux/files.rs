@@ -2,30 +2,30 @@
 
 use std::fs;
 use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
-use crate::os::variables::variable;
+use crate::os::variables::{absolute_path_in, variable};
 
 /// `absolute`, or the same path under `FATBIN_SYSTEM_ROOT`, with which a copy of a machine's files is read.
 pub fn path(absolute: &str) -> PathBuf {
-    let root = std::env::var_os("FATBIN_SYSTEM_ROOT")
-        .map(PathBuf::from)
-        .filter(|root| root.is_absolute());
-    root.unwrap_or("/".into())
-        .join(absolute.trim_start_matches('/'))
+    let root = absolute_path_in("FATBIN_SYSTEM_ROOT").unwrap_or("/".into());
+    root.join(absolute.trim_start_matches('/'))
 }
 
 /// The entries of `folder` whose names begin with `prefix`, in order.
 pub fn entries(folder: &str, prefix: &str) -> Vec<String> {
-    let names = fs::read_dir(path(folder))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter_map(|entry| entry.file_name().into_string().ok());
-    let mut paths: Vec<_> = names
-        .filter(|name| name.starts_with(prefix))
-        .map(|name| format!("{folder}/{name}"))
-        .collect();
+    let mut paths = Vec::new();
+    let Ok(entries) = fs::read_dir(path(folder)) else {
+        return paths;
+    };
+    for entry in entries.flatten() {
+        if let Ok(name) = entry.file_name().into_string()
+            && name.starts_with(prefix)
+        {
+            paths.push(format!("{folder}/{name}"));
+        }
+    }
     paths.sort();
     paths
 }
@@ -48,6 +48,9 @@ pub fn closed_node(node: &str) -> Option<String> {
         .write(true)
         .open(path(node))
         .err()?;
+    if error.kind() != ErrorKind::PermissionDenied {
+        return None;
+    }
     let remedy = match group_of(node) {
         Some(group) => {
             format!(
@@ -56,16 +59,23 @@ pub fn closed_node(node: &str) -> Option<String> {
         }
         None => "ask for access to it".to_owned(),
     };
-    (error.kind() == ErrorKind::PermissionDenied)
-        .then(|| format!("this user may not open {node}; {remedy}"))
+    Some(format!("this user may not open {node}; {remedy}"))
 }
 
+/// Its name, or else its number, which `usermod` takes too.
+///
+/// `getgrgid` would not look under `FATBIN_SYSTEM_ROOT`, and `usermod` changes only the groups of this file.
+/// See <https://man7.org/linux/man-pages/man5/group.5.html>.
 fn group_of(node: &str) -> Option<String> {
-    let id = std::os::unix::fs::MetadataExt::gid(&path(node).metadata().ok()?).to_string();
+    let id = path(node).metadata().ok()?.gid().to_string();
     let groups = fs::read_to_string(path("/etc/group")).unwrap_or_default();
-    let named = groups
-        .lines()
-        .find(|line| line.split(':').nth(2) == Some(&id))
-        .and_then(|line| line.split(':').next());
-    Some(named.map_or(id, str::to_owned))
+    for line in groups.lines() {
+        let mut fields = line.split(':');
+        let name = fields.next()?;
+        let its_id = fields.nth(1);
+        if its_id == Some(&id) {
+            return Some(name.to_owned());
+        }
+    }
+    Some(id)
 }

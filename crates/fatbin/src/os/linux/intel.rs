@@ -45,10 +45,14 @@ pub fn may_have_discrete_gpu() -> bool {
 
 pub fn hints(installation: &Installation) -> Vec<String> {
     let nodes = render_nodes();
-    let mut devices = installation.gpus.iter().flatten();
-    let (Some(node), false) = (nodes.first(), devices.any(|gpu| gpu.kind != Kind::Cpu)) else {
+    let Some(node) = nodes.first() else {
         return Vec::new();
     };
+    let mut devices = installation.gpus.iter().flatten();
+    let lists_a_gpu = devices.any(|gpu| gpu.kind != Kind::Cpu);
+    if lists_a_gpu {
+        return Vec::new();
+    }
     let install = || {
         format!(
             "{} is a GPU of Intel's: install its compute runtime, which is `intel-opencl-icd` on Debian and Ubuntu",

@@ -17,24 +17,32 @@ pub fn hints(installation: &Installation) -> Vec<String> {
     if has_gpus {
         return hints;
     }
-    let hardware: Vec<_> = hardware()
-        .iter()
-        .map(|gpu| gpu.target.to_string())
-        .collect();
-    let hardware =
-        (!hardware.is_empty()).then(|| format!("the kernel driver sees {}", hardware.join(", ")));
+    let seen = seen_by_kernel_driver();
     if installation.driver.is_none() {
-        hints.extend(
-            hardware.map(|seen| format!("{seen}: install ROCm's HIP runtime, or set ROCM_PATH")),
-        );
+        if let Some(seen) = seen {
+            hints.push(format!(
+                "{seen}: install ROCm's HIP runtime, or set ROCM_PATH"
+            ));
+        }
     } else if let Some(hint) = device_access() {
         hints.push(hint);
-    } else if hints.is_empty() {
-        hints.extend(
-            hardware.map(|seen| format!("{seen}, which this ROCm does not list: upgrade ROCm")),
-        );
+    } else if hints.is_empty()
+        && let Some(seen) = seen
+    {
+        hints.push(format!(
+            "{seen}, which this ROCm does not list: upgrade ROCm"
+        ));
     }
     hints
+}
+
+fn seen_by_kernel_driver() -> Option<String> {
+    let gpus = hardware();
+    if gpus.is_empty() {
+        return None;
+    }
+    let targets: Vec<_> = gpus.iter().map(|gpu| gpu.target.to_string()).collect();
+    Some(format!("the kernel driver sees {}", targets.join(", ")))
 }
 
 fn device_access() -> Option<String> {

@@ -26,19 +26,14 @@ pub fn paths() -> Vec<PathBuf> {
     let mut others: Vec<_> = other_folders().into_iter().flat_map(files_in).collect();
     others.retain(|path| path.exists());
     // Even where there is nothing, the report shows these: the loader's own search, and ROCm's usual place.
-    others.extend(
-        [PathBuf::new(), files::path("/opt/rocm/lib")]
-            .into_iter()
-            .flat_map(files_in),
-    );
+    for folder in [PathBuf::new(), files::path("/opt/rocm/lib")] {
+        others.extend(files_in(folder));
+    }
     others.sort_by_cached_key(|path| Reverse(version_of(path)));
 
     let mut paths = Vec::new();
-    for path in loaded()
-        .into_iter()
-        .chain(named.flat_map(files_in))
-        .chain(others)
-    {
+    let preferred = loaded().into_iter().chain(named.flat_map(files_in));
+    for path in preferred.chain(others) {
         if !paths.contains(&path) {
             paths.push(path);
         }
@@ -53,14 +48,17 @@ fn files_in(folder: PathBuf) -> [PathBuf; 4] {
 /// A second HIP in one process would share nothing with the first. A wheel's copy may have a hash in its name.
 fn loaded() -> Option<PathBuf> {
     let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
-    let mut mapped = maps
-        .lines()
-        .filter_map(|line| Some(Path::new(&line[line.find('/')?..])));
-    let is_hip = |path: &&Path| {
-        path.file_name()
-            .is_some_and(|name| name.to_string_lossy().starts_with(STEM))
-    };
-    mapped.find(is_hip).map(Path::to_owned)
+    for line in maps.lines() {
+        let Some(start) = line.find('/') else {
+            continue;
+        };
+        let path = Path::new(&line[start..]);
+        let name = path.file_name().unwrap_or_default();
+        if name.to_string_lossy().starts_with(STEM) {
+            return Some(path.to_owned());
+        }
+    }
+    None
 }
 
 fn other_folders() -> Vec<PathBuf> {
@@ -98,15 +96,14 @@ fn other_folders() -> Vec<PathBuf> {
 fn version_of(path: &Path) -> Vec<u32> {
     let numbers_in = |path: &Path| {
         let (_, numbers) = path.file_name()?.to_str()?.split_once(".so.")?;
-        Some(
-            numbers
-                .split('.')
-                .map_while(|number| number.parse().ok())
-                .collect(),
-        )
+        let numbers = numbers.split('.').map_while(|number| number.parse().ok());
+        Some(numbers.collect())
     };
-    let real = path.canonicalize().ok().filter(|_| path.is_absolute());
-    real.and_then(|real| numbers_in(&real))
-        .or_else(|| numbers_in(path))
-        .unwrap_or_default()
+    if path.is_absolute()
+        && let Ok(real) = path.canonicalize()
+        && let Some(version) = numbers_in(&real)
+    {
+        return version;
+    }
+    numbers_in(path).unwrap_or_default()
 }
