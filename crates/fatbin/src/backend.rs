@@ -1,4 +1,7 @@
 //! What a GPU's driver must do. Arguments are checked, and work is ordered, above these traits.
+//!
+//! A [`Backend`] is an open GPU. It loads [`Code`], and makes [`Queue`]s, which are the driver's streams. A [`Signal`]
+//! is the driver's event. Each launch names a [`Record`], where a kernel that panics says so.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -199,6 +202,7 @@ pub trait Code: Send + Sync {
 
 /// Where launches leave a panic. It must be kept until they are done.
 pub struct Record {
+    /// Its part on the device, which only the first thread to panic gets through. See [`fatbin_format::PanicRecord`].
     pub gate: Address,
     pub watch: Arc<dyn Watch>,
 }

@@ -11,6 +11,7 @@ use crate::driver::{
 use crate::launch::MAX_BLOCK_THREADS;
 use crate::{RawDevice, Result};
 
+// The numbers are those of <https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__TYPES.html>.
 const COMPUTE_UNITS: c_int = 16;
 const INTEGRATED: c_int = 18;
 const THREADS_PER_UNIT: c_int = 39;
@@ -100,11 +101,14 @@ impl Driver for Cuda {
 
     fn error_name(&self, code: c_int) -> Option<String> {
         let mut name = std::ptr::null();
-        // SAFETY: the driver leaves null or gives a static C string.
-        unsafe {
-            let is_known = self.own.error_name(code, &mut name).code == 0 && !name.is_null();
-            is_known.then(|| text_of(CStr::from_ptr(name).to_bytes()))
+        // SAFETY: the call writes one pointer.
+        let status = unsafe { self.own.error_name(code, &mut name) };
+        if status.code != 0 || name.is_null() {
+            return None;
         }
+        // SAFETY: the driver's names are static C strings.
+        let name = unsafe { CStr::from_ptr(name) };
+        Some(text_of(name.to_bytes()))
     }
 
     fn own_advice(&self, call: &str, code: c_int) -> Option<&'static str> {
@@ -183,7 +187,8 @@ impl Driver for Cuda {
         if code != INVALID_PTX {
             return None;
         }
-        let (mut module, mut log) = (0, [0_u8; 1024]);
+        let mut module = 0;
+        let mut log = [0_u8; 1024];
         let mut values = [log.as_mut_ptr().expose_provenance(), log.len()];
         // SAFETY: the call is told how much room the log has, and a module that it does load is unloaded.
         unsafe {
@@ -223,22 +228,24 @@ impl Driver for Cuda {
 
     unsafe fn copy_between(
         &self,
-        to: (Address, Handle),
-        from: (Address, Handle),
+        (to, to_context): (Address, Handle),
+        (from, from_context): (Address, Handle),
         bytes: usize,
         stream: Handle,
     ) -> Status {
         // SAFETY: both handles are live contexts, each range is allocated in its own, and the stream is live.
         unsafe {
             self.own
-                .copy_between(to.0, to.1, from.0, from.1, bytes, stream)
+                .copy_between(to, to_context, from, from_context, bytes, stream)
         }
     }
 
     unsafe fn detach(&self, ordinal: c_int, context: Handle) {
         // In every driver so far, a device's handle is its ordinal.
         let device = self.device(ordinal).unwrap_or(ordinal);
-        let (mut flags, mut is_active, mut current) = (0, 1, NO_CONTEXT);
+        let mut flags = 0;
+        let mut is_active = 1;
+        let mut current = NO_CONTEXT;
         // SAFETY: the release matches one retain, and nothing made since is used again. The other calls write numbers
         // to these variables. A failure has no remedy.
         unsafe {

@@ -1,3 +1,8 @@
+//! The functions that we call, as [HIP] and [CUDA] declare them.
+//!
+//! [HIP]: https://rocm.docs.amd.com/projects/HIP/en/latest/
+//! [CUDA]: https://docs.nvidia.com/cuda/cuda-driver-api/
+
 use std::ffi::{c_char, c_int, c_uint, c_void};
 
 use super::{Handle, function_table};

@@ -72,9 +72,12 @@ impl GpuBackend {
     /// Has `work` fill a queue that is otherwise empty, and waits for that.
     pub fn run_errand(self: &Arc<Self>, work: impl FnOnce(&GpuQueue) -> Result<()>) -> Result<()> {
         let mut kept = lock(&self.errands);
-        let stream = kept.take().map_or_else(|| self.new_stream(), Ok)?;
+        let stream = match &mut *kept {
+            Some(stream) => stream,
+            none => none.insert(self.new_stream()?),
+        };
         // SAFETY: the stream is kept for longer than the queue.
-        let queue = unsafe { GpuQueue::borrowing(self.clone(), kept.insert(stream).handle) };
+        let queue = unsafe { GpuQueue::borrowing(self.clone(), stream.handle) };
         work(&queue)?;
         queue.drain()
     }

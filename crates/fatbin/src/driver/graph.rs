@@ -37,6 +37,7 @@ pub fn capture(
     unsafe {
         context.call(|_| api.begin_capture(queue.stream, RELAXED_CAPTURE))?;
         let outcome = work(&queue);
+        // The capture must end, and its graph be freed, even if the work has failed.
         let graph = context.get(|_, graph| api.end_capture(queue.stream, graph));
         made.graph = graph.clone().ok();
         let graph = outcome.and(graph)?;

@@ -96,12 +96,12 @@ impl PanicReader for Module {
     fn new_room(&self, gate_bytes: usize, pinned_bytes: usize) -> Result<Room> {
         let context = &self.backend.context;
         let pinned = self.backend.pinned_zeros(pinned_bytes)?;
-        // SAFETY: each call writes one address.
-        let (gates, pinned_on_device) = unsafe {
-            let gates = context.own(Api::free, |api, address| api.allocate(address, gate_bytes))?;
-            let find = |api: &Api, address| api.address_on_device(address, pinned.handle, 0);
-            (gates, context.get(find)?)
-        };
+        // SAFETY: the call writes one address.
+        let allocate = |api: &Api, address| unsafe { api.allocate(address, gate_bytes) };
+        let gates = context.own(Api::free, allocate)?;
+        // SAFETY: the memory is pinned and mapped, and the call writes one address.
+        let find = |api: &Api, address| unsafe { api.address_on_device(address, pinned.handle, 0) };
+        let pinned_on_device = context.get(find)?;
         Ok(Room {
             gates: gates.handle,
             pinned: pinned.handle,

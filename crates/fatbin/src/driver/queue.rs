@@ -65,7 +65,9 @@ impl Queue for GpuQueue {
     }
 
     unsafe fn copy(&self, route: &Route, to: Address, from: Range<Address>) -> Result<()> {
-        let (from, bytes, stream) = (from.start, from.len(), self.stream);
+        let bytes = from.len();
+        let from = from.start;
+        let stream = self.stream;
         let driver = self.context().driver;
         // SAFETY: both ranges stay allocated, and nothing else writes them or reads `to`, until the copy is done. The
         // route keeps both GPUs attached.
@@ -78,7 +80,8 @@ impl Queue for GpuQueue {
                     to: to_gpu,
                     from: from_gpu,
                 } => {
-                    let (to, from) = ((to, device_of(&**to_gpu)), (from, device_of(&**from_gpu)));
+                    let to = (to, device_of(&**to_gpu));
+                    let from = (from, device_of(&**from_gpu));
                     driver.copy_between(to, from, bytes, stream)
                 }
             }
@@ -86,6 +89,8 @@ impl Queue for GpuQueue {
     }
 
     unsafe fn launch(&self, function: Function, gate: Address, job: &mut Job) -> Result<()> {
+        // The arguments go as one buffer, in the list `extra` of `cuLaunchKernel`. HIP has the same keys.
+        // See <https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html>.
         const BUFFER_POINTER: usize = 1;
         const BUFFER_SIZE: usize = 2;
         let added_shared_bytes = job.shared_bytes - job.kernel.shape.declared_shared_bytes();
@@ -130,18 +135,18 @@ impl Queue for GpuQueue {
 
     fn signal(&self, timing: Timing) -> Result<Arc<dyn Signal>> {
         // SAFETY: the stream is live.
-        Ok(Arc::new(unsafe {
-            GpuEvent::record(self.context(), self.stream, timing)?
-        }))
+        let event = unsafe { GpuEvent::record(self.context(), self.stream, timing)? };
+        Ok(Arc::new(event))
     }
 
     fn wait_for(&self, signal: &dyn Signal) -> Result<bool> {
         let vendor = self.context().driver.vendor();
-        let event = (signal as &dyn Any).downcast_ref::<GpuEvent>();
-        let Some(GpuEvent(event)) = event.filter(|event| event.0.context.driver.vendor() == vendor)
-        else {
+        let Some(GpuEvent(event)) = (signal as &dyn Any).downcast_ref() else {
             return Ok(false);
         };
+        if event.context.driver.vendor() != vendor {
+            return Ok(false);
+        }
         // SAFETY: both handles are live. Both drivers take an event of another GPU, and let it be destroyed at once.
         let hold = |api: &Api| unsafe { api.hold_stream(self.stream, event.handle, 0) };
         self.context().call(hold)?;

@@ -1,6 +1,6 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 
-use fatbin_format::{Vendor, Version};
+use fatbin_format::{TargetId, Vendor, Version};
 
 use super::properties::PropertyReader;
 use crate::backend::Address;
@@ -10,6 +10,7 @@ use crate::driver::{
 };
 use crate::{RawDevice, Result};
 
+// The numbers are those of `hip_runtime_api.h`. The test below compares them.
 const INTEGRATED: c_int = 16;
 const THREADS_PER_UNIT: c_int = 57;
 const COMPUTE_UNITS: c_int = 63;
@@ -51,7 +52,8 @@ pub struct Hip {
 
 impl Hip {
     pub fn bind(lookup: Lookup) -> Result<Box<dyn Driver>, String> {
-        let (common, own) = (Api::resolve(lookup, 0)?, HipApi::resolve(lookup, 0)?);
+        let common = Api::resolve(lookup, 0)?;
+        let own = HipApi::resolve(lookup, 0)?;
         let error_name =
             lookup("hipGetErrorName").ok_or("it lacks the function hipGetErrorName")?;
         // SAFETY: that function has this signature.
@@ -95,12 +97,14 @@ impl Driver for Hip {
     }
 
     fn error_name(&self, code: c_int) -> Option<String> {
-        // SAFETY: HIP gives null or a static C string.
-        unsafe {
-            (self.error_name)(code)
-                .as_ref()
-                .map(|name| text_of(CStr::from_ptr(name).to_bytes()))
+        // SAFETY: it takes any number.
+        let name = unsafe { (self.error_name)(code) };
+        if name.is_null() {
+            return None;
         }
+        // SAFETY: HIP's names are static C strings.
+        let name = unsafe { CStr::from_ptr(name) };
+        Some(text_of(name.to_bytes()))
     }
 
     fn decode_version(&self, number: u32) -> Version {
@@ -124,23 +128,17 @@ impl Driver for Hip {
         let (status, mut gpu) = self.properties.read(ordinal);
         self.check(status)?;
         // Some releases call every APU discrete, so our table has a say too.
-        let is_integrated = self
-            .attribute(INTEGRATED, ordinal)
-            .is_some_and(|flag| flag != 0)
-            || gpu
-                .target
-                .as_ref()
-                .is_some_and(|target| target.is_integrated());
-        gpu.kind = Kind::of_gpu(is_integrated);
+        let hip_says_so = matches!(self.attribute(INTEGRATED, ordinal), Some(1..));
+        let table_says_so = gpu.target.as_ref().is_some_and(TargetId::is_integrated);
+        gpu.kind = Kind::of_gpu(hip_says_so || table_says_so);
         let count = |attribute| {
             self.attribute(attribute, ordinal)
                 .map_or(1, |count| count.max(1) as usize)
         };
         gpu.compute_units = count(COMPUTE_UNITS);
         gpu.threads_per_unit = count(THREADS_PER_UNIT);
-        if let [Some(domain), Some(bus), Some(device)] =
-            PCI_ADDRESS.map(|part| self.attribute(part, ordinal))
-        {
+        let pci = PCI_ADDRESS.map(|part| self.attribute(part, ordinal));
+        if let [Some(domain), Some(bus), Some(device)] = pci {
             gpu.pci = Some([domain, bus, device]);
         }
         Ok(gpu)
@@ -182,15 +180,15 @@ impl Driver for Hip {
 
     unsafe fn copy_between(
         &self,
-        to: (Address, Handle),
-        from: (Address, Handle),
+        (to, to_gpu): (Address, Handle),
+        (from, from_gpu): (Address, Handle),
         bytes: usize,
         stream: Handle,
     ) -> Status {
         // SAFETY: both handles are ordinals, each range is allocated on its own GPU, and the stream is live.
         unsafe {
             self.own
-                .copy_between(to.0, to.1 as c_int, from.0, from.1 as c_int, bytes, stream)
+                .copy_between(to, to_gpu as c_int, from, from_gpu as c_int, bytes, stream)
         }
     }
 

@@ -1,4 +1,4 @@
-//! AMD GPUs, through HIP 5, 6 or 7.
+//! AMD GPUs, through [HIP](https://rocm.docs.amd.com/projects/HIP/en/latest/) 5, 6 or 7.
 
 mod driver;
 mod library;

@@ -76,13 +76,8 @@ impl PropertyReader {
             threads_per_unit: 0,
             pci: None,
         };
-        (
-            Status {
-                code,
-                call: self.layout.function,
-            },
-            gpu,
-        )
+        let call = self.layout.function;
+        (Status { code, call }, gpu)
     }
 }
 
@@ -95,17 +90,15 @@ fn parse_architecture(text: &str) -> Option<TargetId> {
     };
     let mut parts = text.split(':');
     // Newer releases of HIP name a mode of gfx1250 in this way.
-    let known: Vec<&str> = parts
-        .next()
-        .map(|processor| processor.trim_end_matches("-strict"))
-        .into_iter()
-        .chain(parts.filter(is_ours))
-        .collect();
-    known
-        .join(":")
-        .parse()
-        .ok()
-        .filter(|id: &TargetId| id.amd_major().is_some() && !id.is_generic())
+    let processor = parts.next()?.trim_end_matches("-strict");
+    let mut known = processor.to_owned();
+    for feature in parts.filter(is_ours) {
+        known += ":";
+        known += feature;
+    }
+    let id: TargetId = known.parse().ok()?;
+    let is_real_processor = id.amd_major().is_some() && !id.is_generic();
+    is_real_processor.then_some(id)
 }
 
 #[cfg(test)]

@@ -30,7 +30,8 @@ impl Cores {
     fn start() -> Self {
         // The error has no source if the program has started the pool already.
         let started = ThreadPoolBuilder::new().build_global();
-        if !started.is_err_and(|error| error.source().is_some()) {
+        let is_refused = started.is_err_and(|error| error.source().is_some());
+        if !is_refused {
             return Self::Rayon;
         }
         let mut threads = std::thread::available_parallelism().map_or(1, usize::from);

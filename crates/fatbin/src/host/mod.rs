@@ -28,7 +28,9 @@ impl Cpu {
         };
         job.plan.for_each_part(|geometry, blocks| {
             set_geometry(job.words, geometry);
-            let (kernel, words, shared_bytes) = (job.kernel, &*job.words, job.shared_bytes);
+            let kernel = job.kernel;
+            let words = &*job.words;
+            let shared_bytes = job.shared_bytes;
             let blocks: usize = blocks.iter().map(|&count| count as usize).product();
             let run = |range| {
                 // SAFETY: the buffers are borrowed, and no two ranges overlap.

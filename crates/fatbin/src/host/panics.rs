@@ -30,10 +30,10 @@ pub fn catch(kernel: &'static str, run: impl FnOnce()) -> Result<()> {
     IS_IN_KERNEL.set(false);
     outcome.map_err(|payload| {
         let (file, line, column) = LOCATION.take();
-        let message = payload
-            .downcast_ref::<String>()
-            .cloned()
-            .or(payload.downcast_ref::<&str>().map(|&text| text.into()));
+        let message = match payload.downcast_ref::<&str>() {
+            Some(&literal) => Some(literal.to_owned()),
+            None => payload.downcast_ref::<String>().cloned(),
+        };
         Error::KernelPanic {
             kernel,
             file,

@@ -43,12 +43,10 @@ pub trait PrintBuffer {
             return Ok(());
         }
         let used = buffer..buffer + Printed::HEADER_BYTES + printed.used_bytes();
-        // SAFETY: no more is used than there is room for, and none of the code's kernels is running or queued.
-        let bytes = unsafe {
-            let bytes = self.download(used.clone())?;
-            self.clear(used)?;
-            bytes
-        };
+        // SAFETY: no more is used than the buffer has room for.
+        let bytes = unsafe { self.download(used.clone())? };
+        // SAFETY: the range is in the buffer, and none of the code's kernels is running or queued.
+        unsafe { self.clear(used)? };
         show_lines(printed, &bytes[Printed::HEADER_BYTES..], &self.device_id());
         Ok(())
     }

@@ -1,4 +1,7 @@
 //! The [`PanicRecord`]s of one GPU. They are allocated many at a time, and used again and again.
+//!
+//! A record is a *gate* on the device, which is open until a thread panics, and a *report* in pinned memory, which that
+//! thread writes and the host reads.
 
 use std::collections::BTreeMap;
 use std::ptr::with_exposed_provenance_mut as pointer;
@@ -65,6 +68,7 @@ struct Stock {
     rooms: Vec<Room>,
 }
 
+/// The memory of one record.
 #[derive(Clone, Copy)]
 struct Place {
     gate: Address,
@@ -137,11 +141,14 @@ impl Records {
             }
             taken.place.is_open = true;
         }
-        let (gate, watch) = (place.gate, Arc::new(taken));
-        Ok(Record { gate, watch })
+        Ok(Record {
+            gate: place.gate,
+            watch: Arc::new(taken),
+        })
     }
 }
 
+/// A place that is in use. It goes back to the stock when this is dropped.
 struct Taken {
     module: Arc<dyn PanicReader>,
     place: Place,

@@ -1,4 +1,6 @@
 //! The functions and the constants that we use, as `cl.h` and `cl_ext.h` declare them.
+//!
+//! See <https://github.com/KhronosGroup/OpenCL-Headers>.
 
 use std::ffi::{c_char, c_void};
 use std::ptr;

@@ -59,9 +59,12 @@ impl Entry {
             return;
         };
         let file = [&self.seal(binary), binary].concat();
-        let _ = fs::create_dir_all(folder)
-            .and_then(|()| fs::write(folder.join(&self.name), file))
-            .and_then(|()| trim(folder, MAX_BYTES));
+        let store = || {
+            fs::create_dir_all(folder)?;
+            fs::write(folder.join(&self.name), file)?;
+            trim(folder, MAX_BYTES)
+        };
+        let _ = store();
     }
 }
 

@@ -33,7 +33,8 @@ impl Library {
     /// `object` is what `bytes` parse as.
     pub fn load(backend: Arc<OpenClBackend>, bytes: &[u8], object: CodeObject) -> Result<Self> {
         let archive = Archive::parse(bytes).map_err(|error| Error::BadCode(error.to_string()))?;
-        let (wanted, possible) = (archive.common.wave_size, &backend.context.device.wave_sizes);
+        let wanted = archive.common.wave_size;
+        let possible = &backend.context.device.wave_sizes;
         if !possible.contains(&wanted.into()) {
             return Err(Error::BadCode(format!(
                 "it has waves of {wanted} lanes, and the device's have {possible:?}: remove `wave-size` from its entry"

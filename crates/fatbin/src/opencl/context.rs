@@ -61,7 +61,8 @@ impl Context {
             return Ok(None);
         }
         // OpenCL aligns to 128 bytes at most, so there is room to move up.
-        let (padded, limit) = (bytes + ALIGNMENT, self.device.max_buffer_bytes);
+        let padded = bytes + ALIGNMENT;
+        let limit = self.device.max_buffer_bytes;
         if padded > limit {
             return Err(Error::InvalidArgument(format!(
                 "a buffer on {} may have {} bytes, not {bytes}: split the data among several",
@@ -82,8 +83,9 @@ impl Context {
         match allocated {
             Ok(0) => Ok(None),
             Err(error) if is_among(&error, &OUT_OF_MEMORY) => Ok(None),
-            start => Ok(Some(Memory {
-                start: start?,
+            Err(error) => Err(error),
+            Ok(start) => Ok(Some(Memory {
+                start,
                 context: self.clone(),
             })),
         }

@@ -43,12 +43,15 @@ pub struct Device {
 
 /// Asks for the facts of a device that the driver has listed.
 #[derive(Clone, Copy)]
-struct Facts(&'static Api, Handle);
+struct Facts {
+    api: &'static Api,
+    device: Handle,
+}
 
 impl Facts {
     fn query(self, which: u32) -> impl api::Query {
         // SAFETY: the device is listed, and each user of a query gives it room for what it writes.
-        move |room, to, len| unsafe { self.0.device_info(self.1, which, room, to, len) }
+        move |room, to, len| unsafe { self.api.device_info(self.device, which, room, to, len) }
     }
 
     fn text(self, which: u32) -> Result<String> {
@@ -63,18 +66,22 @@ impl Facts {
         Ok(self.number(which)? as usize)
     }
 
+    /// Whether the fact `which`, a set of bits, has `bit`.
+    fn has_bit(self, which: u32, bit: u64) -> Result<bool> {
+        Ok(self.number(which)? & bit != 0)
+    }
+
     fn extensions(self) -> Result<Vec<String>> {
         let list = self.text(api::DEVICE_EXTENSIONS)?;
         Ok(list.split_whitespace().map(String::from).collect())
     }
 
     fn kind(self) -> Result<Kind> {
-        if self.number(api::DEVICE_TYPE)? & api::DEVICE_TYPE_GPU == 0 {
+        if !self.has_bit(api::DEVICE_TYPE, api::DEVICE_TYPE_GPU)? {
             return Ok(Kind::Cpu);
         }
-        Ok(Kind::of_gpu(
-            self.number(api::DEVICE_HOST_UNIFIED_MEMORY)? != 0,
-        ))
+        let is_integrated = self.number(api::DEVICE_HOST_UNIFIED_MEMORY)? != 0;
+        Ok(Kind::of_gpu(is_integrated))
     }
 
     /// Why our code cannot run on it.
@@ -95,15 +102,17 @@ impl Facts {
         if !languages.contains("SPIR-V") {
             lacking.insert(0, "SPIR-V");
         }
-        if self.number(api::DEVICE_SINGLE_FP_CONFIG)? & api::FP_DENORM == 0 {
+        if !self.has_bit(api::DEVICE_SINGLE_FP_CONFIG, api::FP_DENORM)? {
             lacking.push("subnormal floats");
         }
-        if self.size(api::DEVICE_LOCAL_MEM_SIZE)?
-            < MAX_DECLARED_SHARED_BYTES + RESERVED_SHARED_BYTES
-        {
+        let shared_bytes = self.size(api::DEVICE_LOCAL_MEM_SIZE)?;
+        if shared_bytes < MAX_DECLARED_SHARED_BYTES + RESERVED_SHARED_BYTES {
             lacking.push("49 KiB of shared memory");
         }
-        Ok((!lacking.is_empty()).then(|| format!("it lacks {}", lacking.join(", "))))
+        if lacking.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(format!("it lacks {}", lacking.join(", "))))
     }
 
     fn gpu(self) -> Result<Gpu> {
@@ -117,8 +126,9 @@ impl Facts {
         let engines = self.size(api::DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL);
         let waves = self.size(api::DEVICE_NUM_THREADS_PER_EU_INTEL);
         let kind = self.kind()?;
-        if let (Kind::Discrete | Kind::Integrated, Ok(engines @ 1..), Ok(waves @ 1..)) =
-            (kind, engines, waves)
+        if kind != Kind::Cpu
+            && let Ok(engines @ 1..) = engines
+            && let Ok(waves @ 1..) = waves
         {
             compute_units = compute_units.div_ceil(engines);
             threads_per_unit = engines * waves * target.wave_sizes()[0] as usize;
@@ -139,7 +149,10 @@ impl Facts {
 
     fn options(self) -> Result<String> {
         let mut options = vec!["-cl-std=CL2.0"];
-        if self.number(api::DEVICE_SINGLE_FP_CONFIG)? & api::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
+        if self.has_bit(
+            api::DEVICE_SINGLE_FP_CONFIG,
+            api::FP_CORRECTLY_ROUNDED_DIVIDE_SQRT,
+        )? {
             options.push("-cl-fp32-correctly-rounded-divide-sqrt");
         }
         // Without this, a GPU's code reaches into a buffer with offsets of 32 bits.
@@ -156,9 +169,9 @@ impl Facts {
         // Many models share a name. Only the later drivers tell the number.
         let model = self.number(api::DEVICE_ID_INTEL).unwrap_or_default();
         Ok(Device {
-            api: self.0,
+            api: self.api,
             platform,
-            handle: self.1,
+            handle: self.device,
             max_buffer_bytes: self.size(api::DEVICE_MAX_MEM_ALLOC_SIZE)?,
             wave_sizes: wave_sizes.map(u64::from_le_bytes).collect(),
             options: self.options()?,
@@ -176,7 +189,10 @@ impl Device {
         handle: Handle,
         platform: impl Fn() -> Result<Platform, String>,
     ) -> Result<Self, String> {
-        let facts = Facts(api, handle);
+        let facts = Facts {
+            api,
+            device: handle,
+        };
         let describe = || {
             let to_text = |error: Error| error.to_string();
             match facts.objection().map_err(to_text)? {

@@ -23,6 +23,7 @@ pub struct CompiledKernel {
     kernel: Mutex<Owned>,
     backend: Arc<OpenClBackend>,
     parameters: Vec<Parameter>,
+    /// Whether a block is launched as one row, since only then is it certain which threads share a wave.
     has_flat_blocks: bool,
     statics: Address,
     max_block_threads: usize,
@@ -38,15 +39,14 @@ impl CompiledKernel {
         statics: Address,
     ) -> Result<Self> {
         let context = &backend.context;
-        let (api, device) = (context.api(), context.device.handle);
+        let api = context.api();
+        let device = context.device.handle;
         let program = program::build(context, &module.bytes, name)?;
         let symbol = CString::new(&*module.symbol).expect("it was read up to its NUL");
         // SAFETY: the program is built, and the handle is a new kernel's, which keeps the program.
         let kernel = unsafe {
-            context.own(
-                api.create_kernel(program.handle, symbol.as_ptr())?,
-                Api::release_kernel,
-            )
+            let handle = api.create_kernel(program.handle, symbol.as_ptr())?;
+            context.own(handle, Api::release_kernel)
         };
         if let Some(wanted) = module.wave_size {
             check_wave_size(&kernel, wanted, name)?;
@@ -120,14 +120,13 @@ impl CompiledKernel {
             unsafe {
                 let _copy_of_words =
                     self.set_arguments(kernel.handle, job.words, gate, added_shared_bytes)?;
-                let (threads, block) = (threads.as_ptr(), block.as_ptr());
                 context.api().launch(
                     queue,
                     kernel.handle,
                     3,
                     0,
-                    threads,
-                    block,
+                    threads.as_ptr(),
+                    block.as_ptr(),
                     0,
                     null(),
                     null_mut(),
@@ -148,7 +147,8 @@ impl CompiledKernel {
         added_shared_bytes: usize,
     ) -> Result<Option<Owned>> {
         let context = &self.backend.context;
-        let (api, memory) = (context.api(), context.memory_api());
+        let api = context.api();
+        let memory = context.memory_api();
         let mut copy_of_words = None;
         for (index, &parameter) in (0..).zip(&self.parameters) {
             // SAFETY: each value has the size that is given for it, and is what the module has declared there. The
@@ -159,8 +159,8 @@ impl CompiledKernel {
                         api.set_argument(kernel, index, 8, words[position].as_ptr().cast())
                     }
                     Parameter::Buffer(position) => {
-                        let [address, len] =
-                            [position, position + 1].map(|at| words[at].assume_init() as usize);
+                        let address = words[position].assume_init() as usize;
+                        let len = words[position + 1].assume_init() as usize;
                         memory.set_address(kernel, index, self.known_to_driver(address, len))
                     }
                     Parameter::Words => {
@@ -207,10 +207,8 @@ impl CompiledKernel {
 /// Intel's runtime for the CPU makes waves by vectorising. Where it cannot, it runs waves of one lane without a word.
 fn check_wave_size(kernel: &Owned, wanted: u32, name: &str) -> Result<()> {
     let context = &kernel.context;
-    let (device, which) = (
-        context.device.handle,
-        api::KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE,
-    );
+    let device = context.device.handle;
+    let which = api::KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE;
     let block = [wanted as usize, 1, 1];
     // SAFETY: the kernel is live, the block has so many bytes, and `number` gives the call room for what it writes.
     let lanes = api::number(|room, to, len| unsafe {

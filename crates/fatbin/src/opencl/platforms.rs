@@ -37,10 +37,8 @@ impl Opener for Devices {
         ordinal: c_int,
         _: &Gpu,
     ) -> Result<Arc<dyn Backend>> {
-        Ok(Arc::new(OpenClBackend::open(
-            &self.0[ordinal as usize],
-            ordinal,
-        )?))
+        let device = &self.0[ordinal as usize];
+        Ok(Arc::new(OpenClBackend::open(device, ordinal)?))
     }
 }
 
@@ -106,9 +104,9 @@ fn devices_of(
     let name = name.unwrap_or("an unnamed platform".into());
     let types = api::DEVICE_TYPE_CPU | api::DEVICE_TYPE_GPU;
     // SAFETY: the call writes as many handles as there is room for, and their count.
-    let devices = match list(|room, devices, count| unsafe {
-        api.devices(handle, types, room, devices, count)
-    }) {
+    let listed =
+        list(|room, devices, count| unsafe { api.devices(handle, types, room, devices, count) });
+    let devices = match listed {
         Ok(devices) => devices,
         Err(error) => return vec![Err(format!("passed over {name}: {error}"))],
     };

@@ -21,9 +21,8 @@ pub fn build(context: &Arc<Context>, module: &[u8], name: &str) -> Result<Owned>
         module,
     ]);
     // A driver may refuse what it has made itself, as after an update that has kept its version.
-    if let Some(program) = entry
-        .read()
-        .and_then(|binary| from_binary(context, &binary).ok())
+    if let Some(binary) = entry.read()
+        && let Ok(program) = from_binary(context, &binary)
     {
         return Ok(program);
     }
@@ -35,12 +34,13 @@ pub fn build(context: &Arc<Context>, module: &[u8], name: &str) -> Result<Owned>
                 .program_from_spirv(context.handle, module.as_ptr(), module.len())?;
         context.own(handle, Api::release_program)
     };
-    compile(&program).map_err(|error| {
-        let (id, log) = (&context.id, log_of(&program).unwrap_or_default());
-        Error::BadCode(format!(
+    if let Err(error) = compile(&program) {
+        let id = &context.id;
+        let log = log_of(&program).unwrap_or_default();
+        return Err(Error::BadCode(format!(
             "{id} cannot compile kernel `{name}`: {error}: {log:.LOG_LETTERS$}; update the driver, or use another device"
-        ))
-    })?;
+        )));
+    }
     if let Ok(binary) = binary_of(&program) {
         entry.write(&binary);
     }
@@ -48,7 +48,8 @@ pub fn build(context: &Arc<Context>, module: &[u8], name: &str) -> Result<Owned>
 }
 
 fn from_binary(context: &Arc<Context>, binary: &[u8]) -> Result<Owned> {
-    let (api, device) = (context.api(), &context.device.handle);
+    let api = context.api();
+    let device = &context.device.handle;
     // SAFETY: each list has one item, the cache has checked that the bytes are those that the driver gave, and the
     // handle is a new program's.
     let program = unsafe {
@@ -79,7 +80,8 @@ fn compile(program: &Owned) -> Result<()> {
 
 /// As one line.
 fn log_of(program: &Owned) -> Result<String> {
-    let (device, which) = (program.context.device, api::PROGRAM_BUILD_LOG);
+    let device = program.context.device;
+    let which = api::PROGRAM_BUILD_LOG;
     // SAFETY: the program is live, and `bytes` gives the call room for what it writes.
     let log = api::bytes(|room, to, len| unsafe {
         device

@@ -75,8 +75,11 @@ impl Queue for OpenClQueue {
     unsafe fn zero(&self, range: Range<Address>) -> Result<()> {
         // A driver fills a pattern at a time, which must fit the range.
         static ZEROS: [u8; 128] = [0; 128];
-        let pattern_bytes = 1 << (range.start | range.len() | ZEROS.len()).trailing_zeros();
-        let (memory, pattern) = (self.context.memory_api(), ZEROS.as_ptr());
+        let sizes = range.start | range.len() | ZEROS.len();
+        // The greatest power of two that divides all three.
+        let pattern_bytes = 1 << sizes.trailing_zeros();
+        let pattern = ZEROS.as_ptr();
+        let memory = self.context.memory_api();
         // SAFETY: the range stays allocated, and nothing else uses it, until the fill is done. The pattern has at least
         // so many bytes.
         unsafe {
@@ -139,11 +142,12 @@ impl Queue for OpenClQueue {
     }
 
     fn wait_for(&self, signal: &dyn Signal) -> Result<bool> {
-        let event = (signal as &dyn Any).downcast_ref::<Event>();
-        let Some(Event(event)) = event.filter(|event| Arc::ptr_eq(&event.0.context, &self.context))
-        else {
+        let Some(Event(event)) = (signal as &dyn Any).downcast_ref() else {
             return Ok(false);
         };
+        if !Arc::ptr_eq(&event.context, &self.context) {
+            return Ok(false);
+        }
         // SAFETY: both handles are live, and of one context.
         unsafe {
             self.context
@@ -168,7 +172,8 @@ struct Event(Owned);
 impl Event {
     /// In nanoseconds.
     fn time(&self) -> Result<u64> {
-        let (api, which) = (self.0.context.api(), api::PROFILING_COMMAND_END);
+        let api = self.0.context.api();
+        let which = api::PROFILING_COMMAND_END;
         // SAFETY: the event is live, and `number` gives the call room for what it writes.
         api::number(|room, to, len| unsafe { api.event_time(self.0.handle, which, room, to, len) })
     }
@@ -176,7 +181,8 @@ impl Event {
 
 impl Signal for Event {
     fn is_given(&self) -> Result<bool> {
-        let (api, which) = (self.0.context.api(), api::EVENT_COMMAND_EXECUTION_STATUS);
+        let api = self.0.context.api();
+        let which = api::EVENT_COMMAND_EXECUTION_STATUS;
         // SAFETY: the event is live, and `number` gives the call room for what it writes.
         let status = api::number(|room, to, len| unsafe {
             api.event_info(self.0.handle, which, room, to, len)
