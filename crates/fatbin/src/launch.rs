@@ -1,4 +1,7 @@
 //! How many threads run, and how they are cut into blocks.
+//!
+//! A [`Launch`] is what the program asks for, and a [`Plan`] is that once it is checked. A plan that is past a driver's
+//! limits is sent in several *parts*, each a box of whole blocks.
 
 use fatbin_device::__private::{Geometry, Kernel, Word};
 

@@ -31,12 +31,13 @@ impl Total {
     /// # Errors
     /// Those of [`Buffer::to_vec`].
     pub fn get(&self) -> Result<u64> {
-        Ok(self
-            .0
-            .to_vec()?
-            .iter()
-            .flat_map(|slots| &slots.0)
-            .fold(0, |sum, &slot| slot.wrapping_add(sum)))
+        let mut sum = 0_u64;
+        for SumSlots(slots) in &self.0.to_vec()? {
+            for &slot in slots {
+                sum = sum.wrapping_add(slot);
+            }
+        }
+        Ok(sum)
     }
 
     /// Sets it to zero.

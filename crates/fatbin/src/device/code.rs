@@ -11,6 +11,7 @@ use crate::gpu::{Entry, SharedGpu};
 use crate::kernels::Library;
 use crate::{Error, Result, lock};
 
+/// A prime, so that aligned addresses spread over all of them.
 const QUICK_PLACES: usize = 61;
 
 /// Picks the best of a library's code that one GPU will load.

@@ -53,7 +53,7 @@ impl Device {
     /// # Errors
     /// If the driver fails.
     pub fn memory(&self) -> Result<Option<Memory>> {
-        let Some((gpu, total_bytes)) = self.gpu().zip(self.0.identity.memory_bytes) else {
+        let (Some(gpu), Some(total_bytes)) = (self.gpu(), self.0.identity.memory_bytes) else {
             return Ok(None);
         };
         Ok(Some(Memory {
@@ -90,12 +90,14 @@ impl Device {
         if self.gpu().is_some() {
             let entry = self.entry(call.kernel)?;
             let added_bytes = call.shared_bytes - call.kernel.shape.declared_shared_bytes();
-            let (code, threads) = (&entry.code, plan.block_threads());
-            blocks_per_unit = code.blocks_per_unit(entry.function, threads, added_bytes)?;
+            let threads = plan.block_threads();
+            blocks_per_unit = entry
+                .code
+                .blocks_per_unit(entry.function, threads, added_bytes)?;
         }
         let block_threads = plan.block_threads() as usize;
-        let share =
-            (blocks_per_unit * block_threads) as f64 / self.limits().threads_per_unit as f64;
+        let threads_at_once = blocks_per_unit * block_threads;
+        let share = threads_at_once as f64 / self.limits().threads_per_unit as f64;
         Ok(Occupancy {
             block_threads,
             blocks_per_unit,

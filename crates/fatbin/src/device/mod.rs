@@ -167,7 +167,9 @@ impl Device {
     /// # Errors
     /// If the driver fails.
     pub fn release_memory(&self) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| gpu.store.release_all())?;
+        if let Some(gpu) = self.gpu() {
+            gpu.store.release_all()?;
+        }
         crate::withheld::free_unused();
         Ok(())
     }
@@ -197,15 +199,17 @@ impl Device {
     }
 
     pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return true;
+        }
         match (&self.0.engine, &other.0.engine) {
-            _ if Arc::ptr_eq(&self.0, &other.0) => true,
-            (Engine::Cpu { opener, .. }, Engine::Cpu { opener: other, .. }) => opener
-                .zip(*other)
-                .is_some_and(|(opener, other)| opener != other),
-            _ => self
-                .gpu()
-                .zip(other.gpu())
-                .is_some_and(|(gpu, other)| Arc::ptr_eq(gpu, other)),
+            (Engine::Cpu { opener: ours, .. }, Engine::Cpu { opener: theirs, .. }) => {
+                ours.is_some() && theirs.is_some() && ours != theirs
+            }
+            _ => match (self.gpu(), other.gpu()) {
+                (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
+                _ => false,
+            },
         }
     }
 

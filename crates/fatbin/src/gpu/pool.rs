@@ -90,9 +90,10 @@ impl Pool {
         if let Some(block) = shelf.take_ready(bytes, stream) {
             return Some(block);
         }
-        let oldest = shelf.fitting(bytes).next()?.1.busy_until.clone();
+        let (_, oldest) = shelf.fitting(bytes).next()?;
+        let busy_until = oldest.busy_until.clone();
         drop(shelf);
-        for point in oldest {
+        for point in busy_until {
             // This brings `is_known_done` up to date. A block that cannot be asked about counts as busy.
             let _ = point.is_done();
         }

@@ -1,4 +1,6 @@
 //! The memory of one GPU that no buffer has: its pools, and loans that are waiting to be returned.
+//!
+//! A *loan* is another library's memory, which `Buffer::from_raw` has borrowed. To return it is to drop its [`Owner`].
 
 use std::any::Any;
 use std::collections::VecDeque;

@@ -58,8 +58,10 @@ impl Holdings {
         let is_this = |holding: &Holding| Arc::ptr_eq(&holding.allocation, allocation);
         let index = self.0.iter().position(is_this).unwrap_or(self.0.len());
         if index == self.0.len() {
-            let (allocation, uses) = (allocation.clone(), Vec::new());
-            self.0.push(Holding { allocation, uses });
+            self.0.push(Holding {
+                allocation: allocation.clone(),
+                uses: Vec::new(),
+            });
         }
         let uses = &mut self.0[index].uses;
         match uses.iter_mut().find(|(known, _)| *known == range) {

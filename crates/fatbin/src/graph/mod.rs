@@ -4,7 +4,6 @@ mod holdings;
 mod replay;
 mod step;
 
-use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -33,7 +32,8 @@ use step::Step;
 /// # #[kernel] pub fn double(thread: Thread, input: &[u32], mut output: Output<u32>) { output.set(2 * input[thread.index()]) }
 /// # fn main() -> fatbin::Result<()> {
 /// # let device = fatbin::Device::open(&fatbin::embedded!())?;
-/// let (mut values, mut spare) = (device.upload(&[1, 2])?, device.zeroed(2)?);
+/// let mut values = device.upload(&[1, 2])?;
+/// let mut spare = device.zeroed(2)?;
 /// let mut graph = fatbin::Graph::new(&device);
 /// graph.launch(2, double(&values, &mut spare))?;
 /// graph.launch(2, double(&spare, &mut values))?;
@@ -90,10 +90,11 @@ impl Graph {
         let Some(plan) = prepare(&self.device, threads.into(), &call)? else {
             return Ok(());
         };
-        let entry = self.device.gpu().map(|_| self.device.entry(call.kernel));
-        let entry = entry.transpose()?.map(Cow::into_owned);
-        if let Some(entry) = &entry {
-            add_printers(&mut self.printers, entry.printers());
+        let mut entry = None;
+        if self.device.gpu().is_some() {
+            let found = self.device.entry(call.kernel)?.into_owned();
+            add_printers(&mut self.printers, found.printers());
+            entry = Some(found);
         }
         for (allocation, claim) in claims_of(&call.buffers) {
             self.holdings.add(allocation, claim.range, claim.access);
@@ -117,7 +118,8 @@ impl Graph {
         to: &mut impl Destination<Element = T>,
         from: &impl Source<Element = T>,
     ) -> Result<()> {
-        let ((to, to_len), (from, from_len)) = (to.elements(), from.elements());
+        let (to, to_len) = to.elements();
+        let (from, from_len) = from.elements();
         check_lengths(to_len, from_len)?;
         self.check_is_here(to)?;
         self.check_is_here(from)?;
@@ -129,8 +131,11 @@ impl Graph {
         self.holdings
             .add(from.allocation, from.range(), Access::Read);
         if from.bytes > 0 {
-            let (to, from) = (to.address, from.range());
-            self.add(Step::Copy { route, to, from });
+            self.add(Step::Copy {
+                route,
+                to: to.address,
+                from: from.range(),
+            });
         }
         Ok(())
     }

@@ -49,16 +49,15 @@ impl Stream {
             )));
         }
         graph.holdings.check(&loans)?;
-        // SAFETY: all its memory is borrowed or is the graph's alone, and the stream is of its device.
-        unsafe {
-            match self.on_gpu() {
-                Some(stream) => replay_on_gpu(graph, stream),
-                None => graph
-                    .steps
-                    .iter_mut()
-                    .try_for_each(|step| step.run(&graph.device)),
-            }
+        if let Some(stream) = self.on_gpu() {
+            // SAFETY: all its memory is borrowed or is the graph's alone, and the stream is of its device.
+            return unsafe { replay_on_gpu(graph, stream) };
         }
+        for step in &mut graph.steps {
+            // SAFETY: the graph is the CPU's, and all its memory is borrowed or is its alone.
+            unsafe { step.run(&graph.device)? };
+        }
+        Ok(())
     }
 }
 
@@ -88,11 +87,11 @@ impl Compiled {
     /// Whatever happens, `self` must then be kept until this turn's work is done: that opens the gates.
     fn prepare(&mut self, steps: &mut [Step], stream: &GpuStream, turn: &Turn) -> Result<()> {
         for Entry { code, .. } in steps.iter().filter_map(Step::entry) {
-            if !self
+            let has_record = self
                 .records
                 .iter()
-                .any(|(known, _)| Arc::ptr_eq(known, code))
-            {
+                .any(|(known, _)| Arc::ptr_eq(known, code));
+            if !has_record {
                 let record = code.clone().new_record(turn.queue())?;
                 self.records.push((code.clone(), record));
             }
@@ -110,7 +109,8 @@ impl Compiled {
         let gate_of = |entry: &Entry| {
             let mut records = self.records.iter();
             let found = records.find(|(code, _)| Arc::ptr_eq(code, &entry.code));
-            found.expect("each code has a record").1.gate
+            let (_, record) = found.expect("each code has a record");
+            record.gate
         };
         // SAFETY: the queue is of the graph's GPU, and either runs nothing or has each step's memory claimed.
         steps
@@ -118,6 +118,7 @@ impl Compiled {
             .try_for_each(|step| unsafe { step.queue(queue, gate_of) })
     }
 
+    /// Has the stream keep it, and look for its panics, until this turn's work is done.
     fn keep_for(self: &Arc<Self>, turn: &mut Turn) -> Result<()> {
         let watch = self.clone();
         turn.gate(Arc::as_ptr(self).addr(), |_| Ok(Record { gate: 0, watch }))?;

@@ -87,7 +87,9 @@ impl Step {
                 } => queue.copy(route, *to, from.clone()),
                 Self::Zero(range) => queue.zero(range.clone()),
                 _ => {
-                    let ((function, gate), mut job) = launch.zip(self.job()).expect("a GPU's step");
+                    let (Some((function, gate)), Some(mut job)) = (launch, self.job()) else {
+                        unreachable!("a GPU's step");
+                    };
                     queue.launch(function, gate, &mut job)
                 }
             }

@@ -68,7 +68,8 @@ impl<T: Plain> Buffer<T> {
                 align_of::<T>()
             )));
         }
-        let (address, bytes) = (start.expose_provenance(), len * size_of::<T>());
+        let address = start.expose_provenance();
+        let bytes = len * size_of::<T>();
         // SAFETY: these bytes are set, are the device's, stay until `owner` is dropped, and have no other work on them.
         let allocation = unsafe { Allocation::borrowed(device, address, bytes, Box::new(owner)) };
         Ok(Self {
@@ -108,7 +109,8 @@ impl<T: Plain> Buffer<T> {
     /// # Errors
     /// If it has too few elements, and those of [`Stream::read`].
     pub fn read(&self, start: usize, values: &mut [T]) -> Result<()> {
-        let part = self.view(self.range_from(start, values.len())?)?;
+        let range = self.range_from(start, values.len())?;
+        let part = self.view(range)?;
         self.device().default_stream().read(&part, values)
     }
 

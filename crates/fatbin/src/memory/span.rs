@@ -62,7 +62,8 @@ impl<'a> Span<'a> {
                 "the range {start}..{end} is not within {len} elements"
             )));
         }
-        let (start, end) = (start as usize, end as usize);
+        let start = start as usize;
+        let end = end as usize;
         let part = self.part(start * size_of::<T>()..end * size_of::<T>());
         Ok((part, end - start))
     }

@@ -113,7 +113,8 @@ macro_rules! common_to_views {
 
         impl<T, P> fmt::Debug for $view<'_, T, P> {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                let (name, device) = (stringify!($view), self.span.allocation.device.id());
+                let name = stringify!($view);
+                let device = self.span.allocation.device.id();
                 write!(f, "{name}({} elements of {device})", self.len)
             }
         }

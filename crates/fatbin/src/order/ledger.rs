@@ -151,7 +151,9 @@ impl Claim<'_> {
 
     fn repeats(&self, used: &Use, timeline: &Arc<Timeline>) -> bool {
         used.point.is_on(timeline)
-            && (&used.range, used.access, used.need) == (&self.range, self.access, Need::Result)
+            && used.range == self.range
+            && used.access == self.access
+            && used.need == Need::Result
     }
 
     fn conflicts_with(&self, used: &Use) -> bool {

@@ -3,6 +3,9 @@
 //! A signal after every launch would slow it by a quarter. So work only gets a number, its *position*. When something
 //! must wait for a position, it takes the first *mark* from there on, which is a signal with the position that it
 //! follows, and sets one if there is none.
+//!
+//! The launches between two marks are a *batch*, and share a record for their panic. A position is *settled* once its
+//! work is done and no panic up to it is still to be reported.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -75,7 +78,8 @@ impl Turn<'_> {
             return Ok(gate);
         }
         let record = new_record(self.queue())?;
-        let (gate, position) = (record.gate, self.state.queued);
+        let gate = record.gate;
+        let position = self.state.queued;
         let panics = &mut self.state.panics;
         panics.open(self.timeline.id, position, key, record);
         Ok(gate)
@@ -142,7 +146,9 @@ impl Timeline {
 
     fn add_mark(&self, state: &mut State, timing: Timing) -> Result<Mark> {
         // A borrowed stream may be gone by now.
-        state.end.clone().transpose()?;
+        if let Some(Err(error)) = &state.end {
+            return Err(error.clone());
+        }
         let mark = Mark {
             position: state.queued,
             signal: self.queue.signal(timing)?,
@@ -187,7 +193,8 @@ impl Timeline {
         let done = position.max(self.done.load(Acquire));
         let passed = state.marks.partition_point(|mark| mark.position <= done);
         state.marks.drain(..passed);
-        self.settled.store(state.panics.settle(done), Release);
+        let settled = state.panics.settle(done);
+        self.settled.store(settled, Release);
         self.done.store(done, Release);
     }
 
@@ -210,7 +217,8 @@ impl Timeline {
         let is_covered = |&(id, position): &_| id == other.id && position >= earlier.position;
         let has_followed = lock(&self.state).followed.iter().any(is_covered);
         if !has_followed && let Some(mark) = other.mark_for(earlier.position)? {
-            if !self.queue.wait_for(&*mark.signal)? {
+            let waits_on_device = self.queue.wait_for(&*mark.signal)?;
+            if !waits_on_device {
                 earlier.finish()?;
             }
             let followed = &mut lock(&self.state).followed;

@@ -21,7 +21,8 @@ pub struct Download<T> {
 
 impl<T: Plain> Download<T> {
     pub(super) fn start(stream: &Stream, from: &impl Source<Element = T>) -> Result<Self> {
-        let mut elements = Pinned::new(stream, from.elements().1, Contents::Unset)?;
+        let (_, len) = from.elements();
+        let mut elements = Pinned::new(stream, len, Contents::Unset)?;
         stream.copy(&mut elements, from)?;
         let end = stream.record()?;
         Ok(Self { elements, end })

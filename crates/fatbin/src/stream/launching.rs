@@ -50,12 +50,12 @@ pub fn prepare(device: &Device, threads: Launch, call: &Packed) -> Result<Option
         let kernel = format!("kernel `{name}`");
         return Err(Allocation::belongs_elsewhere(&kernel, device));
     }
-    if call.shared_bytes > device.shared_memory_bytes() {
+    if call.shared_bytes > device.limits().shared_bytes {
         return Err(Error::InvalidArgument(format!(
             "kernel `{name}` needs {} bytes of shared memory, and {} gives a block {}: use smaller arrays",
             call.shared_bytes,
             device.id(),
-            device.shared_memory_bytes()
+            device.limits().shared_bytes
         )));
     }
     let threads = threads.for_kernel(call.kernel)?;

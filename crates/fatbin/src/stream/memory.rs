@@ -53,7 +53,8 @@ impl Stream {
         to: &mut impl Destination<Element = T>,
         from: &impl Source<Element = T>,
     ) -> Result<()> {
-        let ((to, to_len), (from, from_len)) = (to.elements(), from.elements());
+        let (to, to_len) = to.elements();
+        let (from, from_len) = from.elements();
         check_lengths(to_len, from_len)?;
         // SAFETY: one is borrowed mutably, so they do not overlap.
         unsafe { transfer::copy(self, to, from) }
@@ -115,8 +116,9 @@ impl Stream {
     /// # Errors
     /// If `to` is on another GPU.
     pub fn zero(&self, to: &mut impl Destination) -> Result<()> {
+        let (to, _) = to.elements();
         // SAFETY: it is borrowed mutably, and zeros are plain data of any type.
-        unsafe { transfer::zero(self, to.elements().0) }
+        unsafe { transfer::zero(self, to) }
     }
 
     /// Sets every element to `value`.
@@ -124,8 +126,9 @@ impl Stream {
     /// # Errors
     /// If `to` is on another GPU, or the host has no room for pinned memory.
     pub fn fill<T: Plain>(&self, to: &mut impl Destination<Element = T>, value: T) -> Result<()> {
+        let (to, _) = to.elements();
         // SAFETY: it is borrowed mutably, and holds `T`s.
-        unsafe { transfer::fill(self, to.elements().0, value) }
+        unsafe { transfer::fill(self, to, value) }
     }
 
     fn read_into<T: Plain>(

@@ -71,9 +71,12 @@ impl Stream {
     /// [`Device::as_raw`] gives, and on OpenCL it is an in-order queue. It lives until this and all its clones are
     /// dropped; our work in it need not have ended by then.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
-        // SAFETY: the queue gets no work once the last clone is dropped.
-        let queue = |gpu: &crate::gpu::SharedGpu| unsafe { gpu.backend.clone().borrow_queue(raw) };
-        Self::new(device, device.gpu().map(|gpu| gpu.stream_on(queue(gpu))))
+        let Some(gpu) = device.gpu() else {
+            return Self::new(device, None);
+        };
+        // SAFETY: `raw` is a stream of this GPU, and the queue gets no work once the last clone is dropped.
+        let queue = unsafe { gpu.backend.clone().borrow_queue(raw) };
+        Self::new(device, Some(gpu.stream_on(queue)))
     }
 
     /// The device that it was made from.

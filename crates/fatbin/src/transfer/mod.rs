@@ -48,9 +48,10 @@ fn serving<'a>(stream: &'a Stream, span: Span) -> Result<Option<&'a GpuStream>> 
         return Ok(None);
     }
     let is_its_own = stream.device().shares_memory_with(&span.allocation.device);
-    let on_gpu = stream.on_gpu().filter(|_| is_its_own);
-    let elsewhere = || Allocation::belongs_elsewhere("a stream", stream.device());
-    on_gpu.ok_or_else(elsewhere).map(Some)
+    match stream.on_gpu() {
+        Some(on_gpu) if is_its_own => Ok(Some(on_gpu)),
+        _ => Err(Allocation::belongs_elsewhere("a stream", stream.device())),
+    }
 }
 
 /// `span` of host memory, once the host may use it as `access` says.
@@ -68,7 +69,8 @@ pub unsafe fn write(stream: &Stream, to: Span, from: &Bytes) -> Result<()> {
         Some(_) => unsafe { staging::upload(stream, to, from) },
         None => {
             // SAFETY: `to` is borrowed for writing, and `on_host` waits until no GPU uses it.
-            unsafe { &mut *on_host(to, Access::Write)? }.copy_from_slice(from);
+            let to = unsafe { &mut *on_host(to, Access::Write)? };
+            to.copy_from_slice(from);
             Ok(())
         }
     }
@@ -84,7 +86,8 @@ pub unsafe fn read(stream: &Stream, to: &mut Bytes, from: Span) -> Result<()> {
         }
         None => {
             // SAFETY: `from` is borrowed for reading, and `on_host` waits until no GPU writes it.
-            to.copy_from_slice(unsafe { &*on_host(from, Access::Read)? });
+            let from = unsafe { &*on_host(from, Access::Read)? };
+            to.copy_from_slice(from);
             Ok(())
         }
     }
@@ -100,8 +103,11 @@ pub unsafe fn zero(stream: &Stream, to: Span) -> Result<()> {
                 turn.queue().zero(to.range())
             })?;
         }
-        // SAFETY: `to` is borrowed for writing, and `on_host` waits until no GPU uses it.
-        None => unsafe { &mut *on_host(to, Access::Write)? }.fill(MaybeUninit::new(0)),
+        None => {
+            // SAFETY: `to` is borrowed for writing, and `on_host` waits until no GPU uses it.
+            let to = unsafe { &mut *on_host(to, Access::Write)? };
+            to.fill(MaybeUninit::new(0));
+        }
     }
     Ok(())
 }
@@ -158,8 +164,10 @@ fn stream_for(stream: &Stream, span: Span, other_end: Span) -> Stream {
     stream.clone()
 }
 
+/// Copies between two GPUs through the host.
 unsafe fn relay(stream: &Stream, to: Span, from: Span) -> Result<()> {
-    let (writer, reader) = (stream_for(stream, to, from), stream_for(stream, from, to));
+    let writer = stream_for(stream, to, from);
+    let reader = stream_for(stream, from, to);
     let mut room = Box::new_uninit_slice(from.bytes.min(RELAY_BYTES));
     for start in (0..from.bytes).step_by(RELAY_BYTES) {
         let offsets = start..from.bytes.min(start + RELAY_BYTES);
@@ -175,14 +183,13 @@ unsafe fn relay(stream: &Stream, to: Span, from: Span) -> Result<()> {
 
 /// How `stream` can copy with no help from the host.
 pub fn route(stream: &GpuStream, to: Span, from: Span) -> Option<Route> {
-    let (to_gpu, from_gpu) = (to.allocation.device.gpu()?, from.allocation.device.gpu()?);
+    let to_gpu = to.allocation.device.gpu()?;
+    let from_gpu = from.allocation.device.gpu()?;
     if !to_gpu.backend.is_sibling(&*from_gpu.backend) {
         return None;
     }
-    let (is_to_here, is_from_here) = (
-        Arc::ptr_eq(to_gpu, &stream.gpu),
-        Arc::ptr_eq(from_gpu, &stream.gpu),
-    );
+    let is_to_here = Arc::ptr_eq(to_gpu, &stream.gpu);
+    let is_from_here = Arc::ptr_eq(from_gpu, &stream.gpu);
     match (to.allocation.place, from.allocation.place) {
         (Place::Device, Place::Device) if is_to_here && is_from_here => Some(Route::Within),
         (Place::Device, Place::Device) if is_to_here || is_from_here => Some(Route::Between {

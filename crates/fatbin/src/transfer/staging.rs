@@ -1,6 +1,8 @@
 //! Copies between a GPU and ordinary memory, through pieces of pinned memory: the host works on one while the GPU
 //! works on another.
 //!
+//! A large copy is first cut into *shares*, one for each thread.
+//!
 //! A driver would do much the same, but it may return before it has read memory that some other library has pinned.
 
 use std::collections::VecDeque;
@@ -95,7 +97,8 @@ unsafe fn download_in_pieces(stream: &Stream, from: Span, to: &mut Bytes) -> Res
         let piece = Span::of(&allocation).part(0..to.len());
         // SAFETY: the piece is ours alone, and its last contents have been unloaded.
         unsafe { queue_copy(gpu_of(stream), &Route::Down, piece, from)?.mark() };
-        if let Some(earlier) = on_its_way.replace((allocation, to)) {
+        let earlier = on_its_way.replace((allocation, to));
+        if let Some(earlier) = earlier {
             unload(earlier)?;
         }
     }
@@ -126,8 +129,8 @@ impl<'a> Pieces<'a> {
 
     fn next(&mut self) -> Result<Arc<Allocation>> {
         if self.taken.len() < PIECES_PER_THREAD {
-            let (stream, bytes) = (self.stream, self.piece_bytes);
-            let piece = Allocation::new::<u8>(stream, Place::Pinned, bytes, Contents::Unset)?;
+            let bytes = self.piece_bytes;
+            let piece = Allocation::new::<u8>(self.stream, Place::Pinned, bytes, Contents::Unset)?;
             self.taken.push_back(piece);
         } else {
             self.taken.rotate_left(1);
