@@ -1,4 +1,7 @@
 //! What a GPU's driver must do. Arguments are checked, and work is ordered, above these traits.
+//!
+//! A [`Backend`] is an open GPU. It loads [`Code`], and makes [`Queue`]s, which are the driver's streams. A [`Signal`]
+//! is the driver's event. Each launch names a [`Record`], where a kernel that panics says so.
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -43,7 +46,7 @@ pub trait Backend: Send + Sync + Any {
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 
     /// # Safety
-    /// `raw` is a stream of this GPU, and lives as long as work is given to the queue.
+    /// `raw` is a stream of this GPU that runs its work in order, and lives as long as work is given to the queue.
     unsafe fn borrow_queue(self: Arc<Self>, raw: *mut c_void) -> Box<dyn Queue>;
 
     /// Keeps what `work` puts into a queue, for [`Queue::replay`], and runs none of it. `None` if this driver cannot.
@@ -199,6 +202,7 @@ pub trait Code: Send + Sync {
 
 /// Where launches leave a panic. It must be kept until they are done.
 pub struct Record {
+    /// Its part on the device, which only the first thread to panic gets through. See [`fatbin_format::PanicRecord`].
     pub gate: Address,
     pub watch: Arc<dyn Watch>,
 }

@@ -1,10 +1,15 @@
 //! How many threads run, and how they are cut into blocks.
+//!
+//! A [`Launch`] is what the program asks for, and a [`Plan`] is that once it is checked. A plan that is past a driver's
+//! limits is sent in several *parts*, each a box of whole blocks.
 
 use fatbin_device::__private::{Geometry, Kernel, Word};
 
 use crate::{Error, Result};
 
 const MAX_THREADS: usize = 1 << 48;
+/// On every device but some of Intel's, which have fewer.
+pub const MAX_BLOCK_THREADS: usize = 1024;
 const MAX_BLOCK_DEPTH: u32 = 64;
 /// Fits any kernel on any GPU, however many registers it needs.
 const DEFAULT_BLOCK_THREADS: usize = 256;
@@ -13,6 +18,23 @@ const DEFAULT_BLOCK_THREADS: usize = 256;
 ///
 /// Zero threads run nothing. A launch too large for the driver is sent in parts, up to 2^48 threads and
 /// 2^32 blocks along an axis.
+///
+/// ```
+/// # use fatbin_device::{Output, Thread, kernel};
+/// #[kernel]
+/// pub fn number_rows(thread: Thread, mut cells: Output<usize>) {
+///     let [_, row, _] = thread.position();
+///     cells.set(row);
+/// }
+///
+/// # fn main() -> fatbin::Result<()> {
+/// # let device = fatbin::Device::open(&fatbin::embedded!())?;
+/// let mut cells = device.zeroed(6)?;
+/// let threads = fatbin::Launch::new([3, 2]).with_block([32, 2, 1]);
+/// device.launch(threads, number_rows(&mut cells))?;
+/// assert_eq!(cells.to_vec()?, [0, 0, 0, 1, 1, 1]);
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     threads: [usize; 3],

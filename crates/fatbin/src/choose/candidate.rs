@@ -4,10 +4,11 @@ use std::ffi::c_int;
 
 use fatbin_format::code_object::Header;
 use fatbin_format::rank::{Ranking, rank};
-use fatbin_format::{TargetId, Vendor, Version};
+use fatbin_format::{Outcome, TargetId, Vendor, Version};
 
+use super::vendors;
 use crate::discovery::{Gpu, Installation, Kind, Opener, device_id};
-use crate::{Error, Result, hip};
+use crate::{Error, Result};
 
 /// A GPU that a driver lists.
 #[derive(Clone, Copy)]
@@ -45,9 +46,16 @@ impl Candidate {
 
     /// Such as `Radeon RX 6600 (gfx1032)`.
     pub(super) fn label(&self) -> String {
-        self.gpu.as_ref().map_or("(unnamed)".into(), |gpu| {
-            format!("{} ({})", gpu.name, gpu.architecture).trim().into()
-        })
+        let Ok(gpu) = self.gpu else {
+            return "(unnamed)".into();
+        };
+        format!("{} ({})", gpu.name, gpu.architecture).trim().into()
+    }
+
+    /// Names it, and says why it cannot be used.
+    pub(super) fn refusal(&self, outcome: &Outcome) -> String {
+        let why = outcome.phrases().join("; ");
+        format!("{} {} {why}", self.id(), self.label())
     }
 
     /// Such as `Radeon RX 6600 (gfx1032), discrete, 8176 MiB`.
@@ -57,11 +65,8 @@ impl Candidate {
             Kind::Integrated => "integrated",
             Kind::Cpu => "the CPU",
         };
-        format!(
-            "{}, {kind}, {} MiB",
-            self.label(),
-            self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes) >> 20
-        )
+        let mebibytes = self.gpu.as_ref().map_or(0, |gpu| gpu.memory_bytes >> 20);
+        format!("{}, {kind}, {mebibytes} MiB", self.label())
     }
 
     pub(super) fn kind(&self) -> Kind {
@@ -71,22 +76,27 @@ impl Candidate {
     /// Ranks `objects` for `target`, which is this GPU's, and for the hardware that may be posing as it.
     pub fn ranking(&self, target: &TargetId, objects: &[Header]) -> Ranking {
         let mut ranking = rank(target, self.runtime, objects);
-        for hardware in self.gpu.iter().flat_map(hip::overrides::posing_hardware) {
-            ranking.narrow_to(&hardware, objects);
+        if let Ok(gpu) = self.gpu {
+            for hardware in vendors::posing_hardware(self.vendor, gpu) {
+                ranking.narrow_to(&hardware, objects);
+            }
         }
         ranking
     }
 
-    /// What to rank for, or why no code can run on it.
+    /// What to rank for.
+    ///
+    /// # Errors
+    /// Why no code can run on it.
     pub fn target(&self) -> Result<&'static TargetId, String> {
         let gpu = self.gpu.as_ref().map_err(Error::to_string)?;
         let target = gpu
             .target
             .as_ref()
             .ok_or("fatbin cannot read this architecture's name: look for a newer release")?;
-        if self.vendor == Vendor::Amd {
-            hip::overrides::contradiction(gpu).map_or(Ok(()), Err)?;
+        match vendors::objection(self.vendor, gpu) {
+            Some(objection) => Err(objection),
+            None => Ok(target),
         }
-        Ok(target)
     }
 }

@@ -8,7 +8,7 @@ use fatbin_format::{Outcome, Refused, TargetId, Vendor};
 
 use super::{Candidate, Needs};
 use crate::backend::Code;
-use crate::device::{DeviceCode, Engine, Identity};
+use crate::device::{DeviceCode, Engine, Identity, LibraryLoader};
 use crate::gpu::SharedGpu;
 use crate::kernels::{Library, Objects};
 use crate::{Device, Error, Limits, Result};
@@ -63,27 +63,6 @@ impl Candidate {
         self.device(&shared, None, wave_size, outcome)
     }
 
-    pub(crate) fn load_library(
-        &self,
-        library: &Library,
-        shared: &SharedGpu,
-    ) -> Result<Arc<dyn Code>> {
-        let mut outcome = Outcome::default();
-        let objects = library.kernels.objects()?;
-        let fitting = self.rank(&objects.headers, &mut outcome);
-        let loaded =
-            fitting.and_then(|fitting| self.load_best(shared, objects, &fitting, &mut outcome));
-        loaded.map(|loaded| loaded.code).ok_or_else(|| {
-            Error::BadCode(format!(
-                "for the library `{}`, {} {} {}; `cargo fatbin dist` builds every library for the application's targets",
-                library.package,
-                self.id(),
-                self.label(),
-                outcome.phrases().join("; ")
-            ))
-        })
-    }
-
     /// The positions of the headers that fit, the best first. There is at least one.
     fn rank(&self, headers: &[Header], outcome: &mut Outcome) -> Option<Vec<(usize, Fit)>> {
         let target = or_note(self.target(), outcome)?;
@@ -114,11 +93,13 @@ impl Candidate {
                     return Some(loaded);
                 }
                 Err(error @ Error::Driver { code, .. }) if NO_PTX_COMPILER.contains(&code) => {
-                    return or_note(Err(error), outcome);
+                    outcome.reason = error.to_string();
+                    return None;
                 }
-                Err(error) => outcome
-                    .refused
-                    .push(Refused::new(header, explain(&error, header))),
+                Err(error) => {
+                    let why = explain(&error, header);
+                    outcome.refused.push(Refused::new(header, why));
+                }
             }
         }
         let target = self.target().ok()?;
@@ -145,7 +126,8 @@ impl Candidate {
         wave_size: u32,
         outcome: &mut Outcome,
     ) -> Option<Device> {
-        let (gpu, target) = (self.gpu.as_ref().ok()?, outcome.selected.as_ref()?);
+        let gpu = self.gpu.as_ref().ok()?;
+        let target = outcome.selected.as_ref()?;
         let identity = Identity {
             id: self.id(),
             description: format!("{}, target {target}", self.label()),
@@ -159,14 +141,34 @@ impl Candidate {
             },
             memory_bytes: Some(gpu.memory_bytes),
         };
+        let default_stream = or_note(shared.new_stream(), outcome)?;
+        let code = DeviceCode::new(own_code, Box::new(*self));
         let engine = Engine::Gpu {
-            default_stream: or_note(shared.new_stream(), outcome)?,
-            code: DeviceCode::new(*self, own_code),
+            default_stream,
+            code,
         };
         Some(Device::new(identity, engine))
     }
 }
 
+impl LibraryLoader for Candidate {
+    fn load(&self, library: &Library, shared: &SharedGpu) -> Result<Arc<dyn Code>> {
+        let mut outcome = Outcome::default();
+        let objects = library.kernels.objects()?;
+        if let Some(fitting) = self.rank(&objects.headers, &mut outcome)
+            && let Some(loaded) = self.load_best(shared, objects, &fitting, &mut outcome)
+        {
+            return Ok(loaded.code);
+        }
+        Err(Error::BadCode(format!(
+            "for the library `{}`, {}; `cargo fatbin dist` builds every library for the application's targets",
+            library.package,
+            self.refusal(&outcome)
+        )))
+    }
+}
+
+/// Gives the value, or makes the error the outcome's reason.
 fn or_note<T>(result: Result<T, impl ToString>, outcome: &mut Outcome) -> Option<T> {
     result
         .map_err(|error| outcome.reason = error.to_string())

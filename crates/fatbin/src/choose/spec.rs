@@ -19,6 +19,14 @@ const LOCAL_RANK_VARIABLES: [&str; 5] = [
 /// Which devices may be used. All but `Auto`, `Cpu` and `Check` fail if no GPU that they allow can be.
 ///
 /// It parses from the text given with each variant, in any letter case.
+///
+/// ```
+/// use fatbin::DeviceSpec;
+///
+/// assert_eq!("hip:1".parse::<DeviceSpec>()?, DeviceSpec::Hip(Some(1)));
+/// assert_eq!(DeviceSpec::Cuda(None).to_string(), "cuda:*");
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DeviceSpec {
@@ -92,13 +100,16 @@ pub enum WaveSize {
 
 impl DeviceSpec {
     /// What `FATBIN_DEVICE` says, or `Auto` if it is unset or empty.
+    ///
+    /// # Errors
+    /// If it does not parse.
     pub fn from_env() -> Result<Self> {
-        let text = variable("FATBIN_DEVICE").filter(|text| !text.trim().is_empty());
-        let parse = |text: String| {
-            text.parse()
-                .map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")))
-        };
-        text.map_or(Ok(Self::Auto), parse)
+        let text = variable("FATBIN_DEVICE").unwrap_or_default();
+        if text.trim().is_empty() {
+            return Ok(Self::Auto);
+        }
+        text.parse()
+            .map_err(|error| Error::InvalidArgument(format!("FATBIN_DEVICE: {error}")))
     }
 
     pub(super) fn vendors(self) -> &'static [Vendor] {
@@ -113,19 +124,16 @@ impl DeviceSpec {
 }
 
 pub(super) fn local_rank() -> Result<usize> {
-    let Some((name, value)) = LOCAL_RANK_VARIABLES
-        .iter()
-        .find_map(|name| Some((name, variable(name)?)))
-    else {
-        let names = LOCAL_RANK_VARIABLES.join(", ");
-        return Err(Error::NoDevice(format!(
-            "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
-        )));
-    };
-    value
-        .trim()
-        .parse()
-        .map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")))
+    for name in &LOCAL_RANK_VARIABLES {
+        if let Some(value) = variable(name) {
+            let rank = value.trim().parse();
+            return rank.map_err(|_| Error::NoDevice(format!("{name}={value:?} is not a rank")));
+        }
+    }
+    let names = LOCAL_RANK_VARIABLES.join(", ");
+    Err(Error::NoDevice(format!(
+        "local-rank needs a launcher such as mpirun or srun: none of {names} is set"
+    )))
 }
 
 impl FromStr for DeviceSpec {

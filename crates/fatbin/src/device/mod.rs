@@ -2,11 +2,10 @@ mod code;
 mod facts;
 
 use std::borrow::Cow;
-use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
-pub(crate) use code::DeviceCode;
+pub(crate) use code::{DeviceCode, LibraryLoader};
 pub use facts::{Limits, Memory, Occupancy};
 use fatbin_device::__private::{Kernel, Packed};
 
@@ -15,13 +14,24 @@ use crate::gpu::{Entry, GpuStream, SharedGpu};
 use crate::host::Cpu;
 use crate::launch::Job;
 use crate::memory::Contents;
-use crate::{
-    Buffer, Call, DeviceSpec, Error, Kernels, Launch, Pinned, Plain, Result, Stream, Total, choose,
-};
+use crate::{Buffer, Call, Error, Launch, Pinned, Plain, RawDevice, Result, Stream, Total};
 
 /// A GPU or the CPU, with a default stream.
 ///
 /// It displays as one line that names the device and the target, or says why the CPU is used.
+///
+/// ```
+/// use fatbin::{Device, DeviceSpec};
+///
+/// static KERNELS: fatbin::Kernels = fatbin::embedded!();
+///
+/// let best = Device::open(&KERNELS)?;
+/// eprintln!("running on {best}");
+///
+/// let cpu = Device::open_with(&KERNELS, DeviceSpec::Cpu)?;
+/// assert_eq!(cpu.id(), "cpu");
+/// # Ok::<(), fatbin::Error>(())
+/// ```
 ///
 /// # Across threads and libraries
 /// Clones are the same device, and any thread may use it. All who open one GPU share its buffers, though each has a
@@ -60,56 +70,12 @@ pub(crate) struct Identity {
     pub memory_bytes: Option<usize>,
 }
 
-/// The driver's own handles, for other GPU libraries. They are valid while the [`Device`] lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RawDevice {
-    /// An AMD GPU.
-    Hip {
-        /// The number that `hipSetDevice` takes.
-        ordinal: i32,
-    },
-    /// An NVIDIA GPU.
-    Cuda {
-        /// The number that `cudaSetDevice` takes.
-        ordinal: i32,
-        /// Its primary `CUcontext`, which the CUDA runtime uses too.
-        context: *mut c_void,
-    },
-    /// The CPU or the checking device, where buffers are ordinary memory.
-    Cpu,
-    /// A device of Intel's OpenCL. Its buffers are unified shared memory, and its streams are in-order queues.
-    OpenCl {
-        /// Its `cl_device_id`.
-        device: *mut c_void,
-        /// The `cl_context` that its memory and its queues are of.
-        context: *mut c_void,
-    },
-}
-
 impl Device {
-    /// Opens the device that `FATBIN_DEVICE` names; without that, the best GPU, or else the CPU.
-    ///
-    /// `kernels` are loaded now. A library's are loaded when one of them is first launched.
-    pub fn open(kernels: &Kernels) -> Result<Self> {
-        Self::open_with(kernels, DeviceSpec::from_env()?)
-    }
-
-    /// Opens the best device that `spec` allows.
-    pub fn open_with(kernels: &Kernels, spec: DeviceSpec) -> Result<Self> {
-        choose::open(kernels, spec)
-    }
-
-    /// Opens every GPU that can run the kernels, the best first. [`Report`](crate::Report) explains the others.
-    pub fn open_all(kernels: &Kernels) -> Result<Vec<Self>> {
-        choose::open_all(kernels)
-    }
-
     pub(crate) fn new(identity: Identity, engine: Engine) -> Self {
         Self(Arc::new(Opened { identity, engine }))
     }
 
-    /// `hip:0`, `cuda:1`, `opencl:0`, `cpu` or `check:32`, which parses as a [`DeviceSpec`].
+    /// `hip:0`, `cuda:1`, `opencl:0`, `cpu` or `check:32`, which parses as a [`DeviceSpec`](crate::DeviceSpec).
     pub fn id(&self) -> &str {
         &self.0.identity.id
     }
@@ -124,38 +90,56 @@ impl Device {
         self.0.identity.wave_size as usize
     }
 
-    /// The most shared memory that a block may have, which is at least 48 KiB.
+    /// Short for [`Limits::shared_bytes`] of [`limits`](Self::limits).
     pub fn shared_memory_bytes(&self) -> usize {
         self.0.identity.limits.shared_bytes
     }
 
     /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// Those of [`Stream::zeroed`].
     pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
         self.default_stream().zeroed(len)
     }
 
     /// A buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// Those of [`Stream::upload`].
     pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
         self.default_stream().upload(values)
     }
 
     /// `len` zeros in pinned memory. To pin takes long, so keep it for many copies.
+    ///
+    /// # Errors
+    /// If the host has no room.
     pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
         Pinned::new(&self.default_stream(), len, Contents::Zeros)
     }
 
     /// A total at zero, for a kernel's `Sum`.
+    ///
+    /// # Errors
+    /// If the device has no room.
     pub fn total(&self) -> Result<Total> {
         self.zeroed(1).map(Total)
     }
 
-    /// Starts a kernel on the default stream. See [`Stream::launch`].
+    /// Starts a kernel on the default stream. A GPU does not wait for it to end; the CPU does.
+    ///
+    /// # Errors
+    /// Those of [`Stream::launch`].
     pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
         let stream = self.gpu_stream().map(Arc::as_ref);
         crate::stream::launch(self, stream, threads.into(), &mut Packed::of(call))
     }
 
-    /// Waits for the default stream. See [`Stream::synchronize`].
+    /// Waits until the default stream's work is done.
+    ///
+    /// # Errors
+    /// Those of [`Stream::synchronize`].
     pub fn synchronize(&self) -> Result<()> {
         self.gpu_stream()
             .map_or(Ok(()), |stream| stream.synchronize())
@@ -167,6 +151,9 @@ impl Device {
     }
 
     /// A stream whose work may run beside that of the others.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn new_stream(&self) -> Result<Stream> {
         let on_gpu = self.gpu().map(SharedGpu::new_stream).transpose()?;
         Ok(Stream::new(self, on_gpu))
@@ -176,8 +163,13 @@ impl Device {
     ///
     /// Without this, the GPU's pool keeps up to an eighth of its memory, and 256 MiB of pinned memory. What it has
     /// beyond that goes in the first wait that leaves all its streams idle. This call may wait for the whole GPU.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn release_memory(&self) -> Result<()> {
-        self.gpu().map_or(Ok(()), |gpu| gpu.store.release_all())?;
+        if let Some(gpu) = self.gpu() {
+            gpu.store.release_all()?;
+        }
         crate::withheld::free_unused();
         Ok(())
     }
@@ -188,6 +180,9 @@ impl Device {
     }
 
     /// Makes this the calling thread's HIP device or CUDA context, for calls to other GPU libraries.
+    ///
+    /// # Errors
+    /// If the driver fails.
     pub fn make_current(&self) -> Result<()> {
         self.gpu().map_or(Ok(()), |gpu| gpu.backend.make_current())
     }
@@ -204,15 +199,17 @@ impl Device {
     }
 
     pub(crate) fn shares_memory_with(&self, other: &Self) -> bool {
+        if Arc::ptr_eq(&self.0, &other.0) {
+            return true;
+        }
         match (&self.0.engine, &other.0.engine) {
-            _ if Arc::ptr_eq(&self.0, &other.0) => true,
-            (Engine::Cpu { opener, .. }, Engine::Cpu { opener: other, .. }) => opener
-                .zip(*other)
-                .is_some_and(|(opener, other)| opener != other),
-            _ => self
-                .gpu()
-                .zip(other.gpu())
-                .is_some_and(|(gpu, other)| Arc::ptr_eq(gpu, other)),
+            (Engine::Cpu { opener: ours, .. }, Engine::Cpu { opener: theirs, .. }) => {
+                ours.is_some() && theirs.is_some() && ours != theirs
+            }
+            _ => match (self.gpu(), other.gpu()) {
+                (Some(ours), Some(theirs)) => Arc::ptr_eq(ours, theirs),
+                _ => false,
+            },
         }
     }
 
@@ -232,7 +229,7 @@ impl Device {
     /// The job's buffers are this device's, and are borrowed.
     pub(crate) unsafe fn run_on_cpu(&self, job: &mut Job) -> Result<()> {
         match &self.0.engine {
-            // SAFETY: the caller has borrowed the buffers.
+            // SAFETY: the buffers are this device's, and so are on the heap. They are borrowed until this returns.
             Engine::Cpu { cpu, .. } => unsafe { cpu.run(job) },
             Engine::Gpu { .. } => unreachable!("a GPU has streams"),
         }

@@ -20,7 +20,6 @@ use crate::{Error, RawDevice, Result, lock};
 
 /// A stream of ours does not wait for the null stream, which other libraries may use.
 const NON_BLOCKING: u32 = 1;
-pub const MAX_ZEROS: usize = 64 << 10;
 
 pub struct GpuBackend {
     pub context: Arc<Context>,
@@ -31,8 +30,6 @@ pub struct GpuBackend {
     sharing: Option<GpuSharing>,
     /// For reading a module's variables, which must not queue behind the program's work.
     errands: Mutex<Option<Owned>>,
-    /// Pinned, and never written once they are made.
-    zeros: Mutex<Option<Owned>>,
 }
 
 impl GpuBackend {
@@ -50,7 +47,6 @@ impl GpuBackend {
             shared_bytes: gpu.shared_bytes,
             graphs: driver.graphs(version),
             errands: Mutex::default(),
-            zeros: Mutex::default(),
         })
     }
 
@@ -73,21 +69,15 @@ impl GpuBackend {
         }
     }
 
-    /// The address of [`MAX_ZEROS`] pinned zeros.
-    pub fn zeros(&self) -> Result<Address> {
-        let mut kept = lock(&self.zeros);
-        let zeros = kept
-            .take()
-            .map_or_else(|| self.pinned_zeros(MAX_ZEROS), Ok)?;
-        Ok(kept.insert(zeros).handle)
-    }
-
     /// Has `work` fill a queue that is otherwise empty, and waits for that.
     pub fn run_errand(self: &Arc<Self>, work: impl FnOnce(&GpuQueue) -> Result<()>) -> Result<()> {
         let mut kept = lock(&self.errands);
-        let stream = kept.take().map_or_else(|| self.new_stream(), Ok)?;
+        let stream = match &mut *kept {
+            Some(stream) => stream,
+            none => none.insert(self.new_stream()?),
+        };
         // SAFETY: the stream is kept for longer than the queue.
-        let queue = unsafe { GpuQueue::borrowing(self.clone(), kept.insert(stream).handle) };
+        let queue = unsafe { GpuQueue::borrowing(self.clone(), stream.handle) };
         work(&queue)?;
         queue.drain()
     }
@@ -113,7 +103,7 @@ impl Backend for GpuBackend {
     }
 
     unsafe fn free(&self, place: Place, address: Address) {
-        // SAFETY: the caller has given up this memory, which came from the matching call.
+        // SAFETY: the memory came from the matching call, and no work uses it any more.
         self.context.release(|api| unsafe {
             match place {
                 Place::Device => api.free(address),
@@ -138,7 +128,7 @@ impl Backend for GpuBackend {
     }
 
     unsafe fn borrow_queue(self: Arc<Self>, raw: *mut c_void) -> Box<dyn Queue> {
-        // SAFETY: the caller keeps the stream alive.
+        // SAFETY: `raw` is a stream of this GPU, and lives as long as the queue is given work.
         Box::new(unsafe { GpuQueue::borrowing(self, raw.expose_provenance()) })
     }
 

@@ -8,9 +8,8 @@ use std::ptr;
 use std::sync::Arc;
 
 use fatbin_device::__private::{Geometry, set_geometry};
-use fatbin_format::{PanicRecord, Vendor};
+use fatbin_format::PanicRecord;
 
-use super::backend::MAX_ZEROS;
 use super::context::{Context, Owned};
 use super::event::GpuEvent;
 use super::graph::GpuGraph;
@@ -60,23 +59,18 @@ fn device_of(sibling: &dyn Backend) -> Handle {
 
 impl Queue for GpuQueue {
     unsafe fn zero(&self, range: Range<Address>) -> Result<()> {
-        let (to, bytes) = (range.start, range.len());
-        // SAFETY: the caller may write the range, and the zeros last as long as the GPU is open.
-        unsafe {
-            // HIP fills with a kernel of its own, which AMD's emulator cannot run on gfx942. These do without.
-            if self.context().driver.vendor() == Vendor::Amd && bytes <= MAX_ZEROS {
-                let zeros = self.backend.zeros()?;
-                return self.copy(&Route::Up, to, zeros..zeros + bytes);
-            }
-            self.context()
-                .call(|api| api.fill(to, 0, bytes, self.stream))
-        }
+        // SAFETY: the range stays allocated, and nothing else uses it, until the fill is done. The stream is live.
+        let fill = |api: &Api| unsafe { api.fill(range.start, 0, range.len(), self.stream) };
+        self.context().call(fill)
     }
 
     unsafe fn copy(&self, route: &Route, to: Address, from: Range<Address>) -> Result<()> {
-        let (from, bytes, stream) = (from.start, from.len(), self.stream);
+        let bytes = from.len();
+        let from = from.start;
+        let stream = self.stream;
         let driver = self.context().driver;
-        // SAFETY: the caller vouches for the ranges, and the route keeps both GPUs attached.
+        // SAFETY: both ranges stay allocated, and nothing else writes them or reads `to`, until the copy is done. The
+        // route keeps both GPUs attached.
         self.context().call(|api| unsafe {
             match route {
                 Route::Within => api.copy(to, from, bytes, stream),
@@ -86,7 +80,8 @@ impl Queue for GpuQueue {
                     to: to_gpu,
                     from: from_gpu,
                 } => {
-                    let (to, from) = ((to, device_of(&**to_gpu)), (from, device_of(&**from_gpu)));
+                    let to = (to, device_of(&**to_gpu));
+                    let from = (from, device_of(&**from_gpu));
                     driver.copy_between(to, from, bytes, stream)
                 }
             }
@@ -94,6 +89,8 @@ impl Queue for GpuQueue {
     }
 
     unsafe fn launch(&self, function: Function, gate: Address, job: &mut Job) -> Result<()> {
+        // The arguments go as one buffer, in the list `extra` of `cuLaunchKernel`. HIP has the same keys.
+        // See <https://docs.nvidia.com/cuda/cuda-driver-api/group__CUDA__EXEC.html>.
         const BUFFER_POINTER: usize = 1;
         const BUFFER_SIZE: usize = 2;
         let added_shared_bytes = job.shared_bytes - job.kernel.shape.declared_shared_bytes();
@@ -110,7 +107,8 @@ impl Queue for GpuQueue {
                 (&raw mut bytes).cast(),
                 ptr::without_provenance_mut(context.driver.end_of_extra()),
             ];
-            // SAFETY: the caller vouches for the buffers; `function` has the signature that these words were packed for.
+            // SAFETY: `function` has the signature that these words were packed for, and the driver copies them within
+            // the call. Their buffers stay allocated, with no work in conflict, until the kernel is done.
             context.call(|api| unsafe {
                 api.launch(
                     function.0,
@@ -131,24 +129,24 @@ impl Queue for GpuQueue {
 
     unsafe fn replay(&self, captured: &Captured) -> Result<()> {
         let graph: &GpuGraph = captured.downcast_ref().expect("a graph of this GPU");
-        // SAFETY: the caller vouches for its memory, and the stream is live.
+        // SAFETY: the graph's memory stays allocated, with no work in conflict, until it is done. The stream is live.
         unsafe { graph.launch(self.stream) }
     }
 
     fn signal(&self, timing: Timing) -> Result<Arc<dyn Signal>> {
         // SAFETY: the stream is live.
-        Ok(Arc::new(unsafe {
-            GpuEvent::record(self.context(), self.stream, timing)?
-        }))
+        let event = unsafe { GpuEvent::record(self.context(), self.stream, timing)? };
+        Ok(Arc::new(event))
     }
 
     fn wait_for(&self, signal: &dyn Signal) -> Result<bool> {
         let vendor = self.context().driver.vendor();
-        let event = (signal as &dyn Any).downcast_ref::<GpuEvent>();
-        let Some(GpuEvent(event)) = event.filter(|event| event.0.context.driver.vendor() == vendor)
-        else {
+        let Some(GpuEvent(event)) = (signal as &dyn Any).downcast_ref() else {
             return Ok(false);
         };
+        if event.context.driver.vendor() != vendor {
+            return Ok(false);
+        }
         // SAFETY: both handles are live. Both drivers take an event of another GPU, and let it be destroyed at once.
         let hold = |api: &Api| unsafe { api.hold_stream(self.stream, event.handle, 0) };
         self.context().call(hold)?;

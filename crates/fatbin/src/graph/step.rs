@@ -76,7 +76,8 @@ impl Step {
         gate_of: impl Fn(&Entry) -> Address,
     ) -> Result<()> {
         let launch = self.entry().map(|entry| (entry.function, gate_of(entry)));
-        // SAFETY: the caller has claimed the ranges.
+        // SAFETY: the graph keeps the step's ranges allocated, none is empty, and no work in conflict runs beside the
+        // queue's.
         unsafe {
             match self {
                 Self::Copy {
@@ -86,7 +87,9 @@ impl Step {
                 } => queue.copy(route, *to, from.clone()),
                 Self::Zero(range) => queue.zero(range.clone()),
                 _ => {
-                    let ((function, gate), mut job) = launch.zip(self.job()).expect("a GPU's step");
+                    let (Some((function, gate)), Some(mut job)) = (launch, self.job()) else {
+                        unreachable!("a GPU's step");
+                    };
                     queue.launch(function, gate, &mut job)
                 }
             }

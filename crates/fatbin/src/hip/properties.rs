@@ -4,9 +4,9 @@ use std::ffi::{c_int, c_void};
 
 use fatbin_format::{Feature, TargetId};
 
-use crate::Limits;
 use crate::discovery::{Gpu, Kind, Lookup, text_of};
 use crate::driver::Status;
+use crate::launch::MAX_BLOCK_THREADS;
 
 const NAME_BYTES: usize = 256;
 
@@ -71,18 +71,13 @@ impl PropertyReader {
             kind: Kind::Discrete,
             memory_bytes: size_at(self.layout.memory),
             shared_bytes: size_at(self.layout.memory + size_of::<usize>()),
-            block_threads: Limits::BLOCK_THREADS,
+            block_threads: MAX_BLOCK_THREADS,
             compute_units: 0,
             threads_per_unit: 0,
             pci: None,
         };
-        (
-            Status {
-                code,
-                call: self.layout.function,
-            },
-            gpu,
-        )
+        let call = self.layout.function;
+        (Status { code, call }, gpu)
     }
 }
 
@@ -95,17 +90,15 @@ fn parse_architecture(text: &str) -> Option<TargetId> {
     };
     let mut parts = text.split(':');
     // Newer releases of HIP name a mode of gfx1250 in this way.
-    let known: Vec<&str> = parts
-        .next()
-        .map(|processor| processor.trim_end_matches("-strict"))
-        .into_iter()
-        .chain(parts.filter(is_ours))
-        .collect();
-    known
-        .join(":")
-        .parse()
-        .ok()
-        .filter(|id: &TargetId| id.amd_major().is_some() && !id.is_generic())
+    let processor = parts.next()?.trim_end_matches("-strict");
+    let mut known = processor.to_owned();
+    for feature in parts.filter(is_ours) {
+        known += ":";
+        known += feature;
+    }
+    let id: TargetId = known.parse().ok()?;
+    let is_real_processor = id.amd_major().is_some() && !id.is_generic();
+    is_real_processor.then_some(id)
 }
 
 #[cfg(test)]

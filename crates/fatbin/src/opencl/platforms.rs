@@ -11,7 +11,8 @@ use super::backend::OpenClBackend;
 use super::device::{Device, Platform};
 use super::errors::{DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND, is_among};
 use crate::backend::Backend;
-use crate::discovery::{Gpu, Installation, Lookup, Opener, Search};
+use crate::discovery::{Gpu, Installation, Lookup, Opener};
+use crate::search::Search;
 use crate::{Result, os};
 
 pub fn installation() -> &'static Installation {
@@ -36,10 +37,8 @@ impl Opener for Devices {
         ordinal: c_int,
         _: &Gpu,
     ) -> Result<Arc<dyn Backend>> {
-        Ok(Arc::new(OpenClBackend::open(
-            &self.0[ordinal as usize],
-            ordinal,
-        )?))
+        let device = &self.0[ordinal as usize];
+        Ok(Arc::new(OpenClBackend::open(device, ordinal)?))
     }
 }
 
@@ -105,9 +104,9 @@ fn devices_of(
     let name = name.unwrap_or("an unnamed platform".into());
     let types = api::DEVICE_TYPE_CPU | api::DEVICE_TYPE_GPU;
     // SAFETY: the call writes as many handles as there is room for, and their count.
-    let devices = match list(|room, devices, count| unsafe {
-        api.devices(handle, types, room, devices, count)
-    }) {
+    let listed =
+        list(|room, devices, count| unsafe { api.devices(handle, types, room, devices, count) });
+    let devices = match listed {
         Ok(devices) => devices,
         Err(error) => return vec![Err(format!("passed over {name}: {error}"))],
     };

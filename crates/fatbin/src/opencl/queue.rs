@@ -65,7 +65,8 @@ impl OpenClQueue {
     /// Both ranges are live, and nothing else writes them.
     pub unsafe fn copy_now(&self, to: Address, from: Address, bytes: usize) -> Result<()> {
         let memory = self.context.memory_api();
-        // SAFETY: the caller vouches for the ranges, and the queue is live.
+        // SAFETY: the queue is live, and both ranges are live and have no other writer until this blocking call
+        // returns.
         unsafe { memory.copy(self.handle, 1, to, from, bytes, 0, null(), null_mut()) }
     }
 }
@@ -74,9 +75,13 @@ impl Queue for OpenClQueue {
     unsafe fn zero(&self, range: Range<Address>) -> Result<()> {
         // A driver fills a pattern at a time, which must fit the range.
         static ZEROS: [u8; 128] = [0; 128];
-        let pattern_bytes = 1 << (range.start | range.len() | ZEROS.len()).trailing_zeros();
-        let (memory, pattern) = (self.context.memory_api(), ZEROS.as_ptr());
-        // SAFETY: the caller may write the range, and the pattern has at least so many bytes.
+        let sizes = range.start | range.len() | ZEROS.len();
+        // The greatest power of two that divides all three.
+        let pattern_bytes = 1 << sizes.trailing_zeros();
+        let pattern = ZEROS.as_ptr();
+        let memory = self.context.memory_api();
+        // SAFETY: the range stays allocated, and nothing else uses it, until the fill is done. The pattern has at least
+        // so many bytes.
         unsafe {
             memory.fill(
                 self.handle,
@@ -95,7 +100,8 @@ impl Queue for OpenClQueue {
     /// A device has no sibling, and the driver tells every other route from the addresses.
     unsafe fn copy(&self, _: &Route, to: Address, from: Range<Address>) -> Result<()> {
         let memory = self.context.memory_api();
-        // SAFETY: the caller vouches for the ranges, and the queue is live.
+        // SAFETY: the queue is live. Both ranges stay allocated, and nothing else writes them or reads `to`, until the
+        // copy is done.
         unsafe {
             memory.copy(
                 self.handle,
@@ -112,8 +118,8 @@ impl Queue for OpenClQueue {
     }
 
     unsafe fn launch(&self, function: Function, gate: Address, job: &mut Job) -> Result<()> {
-        // SAFETY: the function is of this device's code, which the gate's record keeps. The caller vouches for the
-        // buffers.
+        // SAFETY: the function is of this device's code, which the gate's record keeps. The job's buffers stay
+        // allocated, with no work in conflict, until the kernel is done.
         unsafe { CompiledKernel::of(function).launch(self.handle, gate, job)? };
         self.start_work()
     }
@@ -136,11 +142,12 @@ impl Queue for OpenClQueue {
     }
 
     fn wait_for(&self, signal: &dyn Signal) -> Result<bool> {
-        let event = (signal as &dyn Any).downcast_ref::<Event>();
-        let Some(Event(event)) = event.filter(|event| Arc::ptr_eq(&event.0.context, &self.context))
-        else {
+        let Some(Event(event)) = (signal as &dyn Any).downcast_ref() else {
             return Ok(false);
         };
+        if !Arc::ptr_eq(&event.context, &self.context) {
+            return Ok(false);
+        }
         // SAFETY: both handles are live, and of one context.
         unsafe {
             self.context
@@ -165,7 +172,8 @@ struct Event(Owned);
 impl Event {
     /// In nanoseconds.
     fn time(&self) -> Result<u64> {
-        let (api, which) = (self.0.context.api(), api::PROFILING_COMMAND_END);
+        let api = self.0.context.api();
+        let which = api::PROFILING_COMMAND_END;
         // SAFETY: the event is live, and `number` gives the call room for what it writes.
         api::number(|room, to, len| unsafe { api.event_time(self.0.handle, which, room, to, len) })
     }
@@ -173,7 +181,8 @@ impl Event {
 
 impl Signal for Event {
     fn is_given(&self) -> Result<bool> {
-        let (api, which) = (self.0.context.api(), api::EVENT_COMMAND_EXECUTION_STATUS);
+        let api = self.0.context.api();
+        let which = api::EVENT_COMMAND_EXECUTION_STATUS;
         // SAFETY: the event is live, and `number` gives the call room for what it writes.
         let status = api::number(|room, to, len| unsafe {
             api.event_info(self.0.handle, which, room, to, len)

@@ -21,13 +21,17 @@ pub struct Download<T> {
 
 impl<T: Plain> Download<T> {
     pub(super) fn start(stream: &Stream, from: &impl Source<Element = T>) -> Result<Self> {
-        let mut elements = Pinned::new(stream, from.elements().1, Contents::Unset)?;
+        let (_, len) = from.elements();
+        let mut elements = Pinned::new(stream, len, Contents::Unset)?;
         stream.copy(&mut elements, from)?;
         let end = stream.record()?;
         Ok(Self { elements, end })
     }
 
     /// Whether [`wait`](Self::wait) would find the elements there.
+    ///
+    /// # Errors
+    /// If the driver fails. A kernel's panic is left for [`wait`](Self::wait).
     pub fn is_done(&self) -> Result<bool> {
         self.end.is_done()
     }
@@ -35,7 +39,7 @@ impl<T: Plain> Download<T> {
     /// Waits for the elements.
     ///
     /// # Errors
-    /// The panic of a kernel that the copy has waited for.
+    /// The panic of a kernel that the copy has waited for, and if the host has no room for the vector.
     pub fn wait(self) -> Result<Vec<T>> {
         self.end.wait()?;
         self.elements.view(..)?.to_vec()

@@ -1,19 +1,13 @@
 //! Finds a vendor's library and starts it, keeping every attempt for the report.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use fatbin_format::Version;
-use serde::Serialize;
-
-use super::{Gpu, Lookup, Opener};
+use crate::discovery::{Attempt, Installation, Lookup};
 use crate::{Error, Result, os};
-
-/// CUDA's codes for a library of another release than the kernel's driver, and for `cuda-compat` on a GeForce.
-const MISMATCHES: [c_int; 2] = [803, 804];
 
 static IS_ANNOUNCING: AtomicBool = AtomicBool::new(false);
 
@@ -31,64 +25,50 @@ pub struct Search {
     pub start: fn(Lookup) -> Result<Installation, String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Attempt {
-    pub library: String,
-    /// `None` for the library in use.
-    pub error: Option<String>,
-}
-
-/// What a machine has of one vendor. It is looked for once, and its library is never unloaded.
-#[derive(Default)]
-pub struct Installation {
-    pub attempts: Vec<Attempt>,
-    /// Whether the user has named the library, so that there was no search.
-    pub is_named: bool,
-    pub driver: Option<Box<dyn Opener>>,
-    pub version: Option<Version>,
-    /// By ordinal.
-    pub gpus: Vec<Result<Gpu>>,
-    /// What else the driver has listed, each with the reason why it cannot be used.
-    pub passed_over: Vec<String>,
-    /// Why the driver would not list its GPUs, unless it just has none.
-    pub failure: Option<Error>,
-}
-
 impl Search {
     pub fn run(&self) -> Installation {
         let named = std::env::var_os(self.variable).filter(|path| !path.is_empty());
         let is_named = named.is_some();
         let mut attempts = Vec::new();
-        // The first that does not suit the kernel's driver. Its error is the one to show if no other works.
+        // With its position among the attempts. One that does not suit the kernel's driver is kept, for its error,
+        // until a better one is found.
         let mut chosen = None;
-        for path in named.map_or_else(self.paths, |path| vec![path.into()]) {
+        let paths = match named {
+            Some(path) => vec![path.into()],
+            None => (self.paths)(),
+        };
+        for path in paths {
             let library = path.display().to_string();
             if IS_ANNOUNCING.load(Relaxed) && (path.exists() || path.is_relative()) {
                 // Unlike `eprintln!`, this does not panic if nobody reads it.
                 let _ = writeln!(std::io::stderr(), "trying {library}");
             }
-            let (error, is_found) = match self.load(&path) {
+            let error = match self.load(&path) {
                 Ok(installation) => {
                     let mismatch = installation.mismatch().map(Error::to_string);
                     if chosen.is_none() || mismatch.is_none() {
                         chosen = Some((attempts.len(), installation));
                     }
-                    (mismatch.clone(), mismatch.is_none())
+                    mismatch
                 }
                 Err(error) => {
                     let cause = error.strip_prefix(&format!("{library}: "));
-                    (Some(cause.unwrap_or(&error).to_owned()), false)
+                    Some(cause.unwrap_or(&error).to_owned())
                 }
             };
+            let is_found = error.is_none();
             attempts.push(Attempt { library, error });
             if is_found {
                 break;
             }
         }
-        let installation = chosen.map_or_else(Installation::default, |(position, installation)| {
-            attempts[position].error = None;
-            installation
-        });
+        let installation = match chosen {
+            Some((position, installation)) => {
+                attempts[position].error = None;
+                installation
+            }
+            None => Installation::default(),
+        };
         Installation {
             attempts,
             is_named,
@@ -106,13 +86,5 @@ impl Search {
             let symbol = unsafe { library.get::<*const c_void>(name.as_bytes()) };
             symbol.ok().map(|symbol| *symbol)
         })
-    }
-}
-
-impl Installation {
-    /// Its failure, if that is because the library is not of the kernel's driver.
-    pub fn mismatch(&self) -> Option<&Error> {
-        let is_mismatch = |error: &&Error| matches!(error, Error::Driver { code, .. } if MISMATCHES.contains(code));
-        self.failure.as_ref().filter(is_mismatch)
     }
 }
