@@ -9,6 +9,8 @@
 pub mod bundle;
 pub mod code_object;
 mod contents;
+mod feature;
+mod mangling;
 mod outcome;
 mod panic_sites;
 pub mod processor;
@@ -16,11 +18,14 @@ pub mod rank;
 mod signature;
 mod target;
 pub mod text;
+mod vendor;
 mod version;
 
 pub use contents::{Contents, StoredHeader};
+pub use feature::Feature;
 pub use outcome::{Outcome, Refused};
 pub use panic_sites::{PanicRecord, PanicSite, PanicSites, Piece};
 pub use signature::{Signature, Word};
-pub use target::{Feature, ParseTargetError, TargetId, Vendor};
+pub use target::{ParseTargetError, TargetId};
+pub use vendor::Vendor;
 pub use version::Version;

@@ -160,6 +160,19 @@ impl NvidiaProcessor {
     }
 }
 
+/// The first CUDA whose driver reads that PTX, by
+/// [NVIDIA's release notes](https://docs.nvidia.com/cuda/parallel-thread-execution/index.html#release-notes).
+pub(crate) fn cuda_for(ptx: Version) -> Version {
+    match ptx {
+        Version(..6, _) => Version(8, 0),
+        Version(6, minor @ ..3) => Version(9, minor),
+        Version(6, minor) => Version(10, minor - 3),
+        Version(8, minor @ 7..) => Version(12, minor.saturating_add(1)),
+        Version(8, 6) => Version(12, 7),
+        Version(major, minor) => Version(major.saturating_add(4), minor),
+    }
+}
+
 const fn sm(sm: u32, ptx: (u32, u32), products: &'static [&'static str]) -> NvidiaProcessor {
     NvidiaProcessor {
         sm,

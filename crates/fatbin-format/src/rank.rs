@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 use std::fmt;
 
 use crate::code_object::{Format, Header};
-use crate::processor::AmdProcessor;
+use crate::processor::{AmdProcessor, cuda_for};
 use crate::{Feature, TargetId, Vendor, Version};
 
 /// Why an object is a candidate. Better fits sort first.
@@ -195,18 +195,6 @@ pub fn entry_to_add(
             format!("\"{id}\",")
         },
     )
-}
-
-/// The first CUDA whose driver reads that PTX.
-pub(crate) fn cuda_for(ptx: Version) -> Version {
-    match ptx {
-        Version(..6, _) => Version(8, 0),
-        Version(6, minor @ ..3) => Version(9, minor),
-        Version(6, minor) => Version(10, minor - 3),
-        Version(8, minor @ 7..) => Version(12, minor.saturating_add(1)),
-        Version(8, 6) => Version(12, 7),
-        Version(major, minor) => Version(major.saturating_add(4), minor),
-    }
 }
 
 impl fmt::Display for Fit {

@@ -1,4 +1,6 @@
-use crate::code_object::names;
+//! What the host and the GPU code of a kernel must agree on.
+
+use crate::mangling::{demangle, mangle};
 
 /// What `#[kernel]` records about a kernel, in the symbol [`Signature::symbol`].
 ///
@@ -35,12 +37,12 @@ impl Signature {
 
     /// Where the signature of the kernel of this name is.
     pub fn symbol(kernel: &str) -> String {
-        format!("{}{}", Self::PREFIX, names::mangle(kernel))
+        format!("{}{}", Self::PREFIX, mangle(kernel))
     }
 
     /// The reverse of [`Self::symbol`].
     pub(crate) fn kernel_of(symbol: &str) -> Option<String> {
-        symbol.strip_prefix(Self::PREFIX).map(names::demangle)
+        symbol.strip_prefix(Self::PREFIX).map(demangle)
     }
 
     pub fn parse(text: &[u8]) -> Option<Self> {

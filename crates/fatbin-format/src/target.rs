@@ -4,68 +4,10 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::processor::{AMD, AmdProcessor, Kind, NVIDIA, NvidiaProcessor};
+use crate::{Feature, Vendor};
 
 /// The one target of all Intel's GPUs, whose driver compiles it.
 const SPIRV: &str = "spirv64";
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Vendor {
-    Amd,
-    Nvidia,
-    Intel,
-}
-
-impl Vendor {
-    pub const ALL: [Self; 3] = [Self::Amd, Self::Nvidia, Self::Intel];
-
-    pub const fn triple(self) -> &'static str {
-        match self {
-            Self::Amd => "amdgcn-amd-amdhsa",
-            Self::Nvidia => "nvptx64-nvidia-cuda",
-            Self::Intel => "spirv64-unknown-unknown",
-        }
-    }
-
-    /// The vendor whose bitcode it is made of. rustc has no target for Intel, and AMD's has all that SPIR-V needs.
-    pub const fn compiled_as(self) -> Self {
-        match self {
-            Self::Amd | Self::Intel => Self::Amd,
-            Self::Nvidia => Self::Nvidia,
-        }
-    }
-
-    /// What the version of its driver is called.
-    pub const fn runtime_name(self) -> &'static str {
-        match self {
-            Self::Amd => "ROCm",
-            Self::Nvidia => "CUDA",
-            Self::Intel => "OpenCL",
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Feature {
-    Sramecc,
-    Xnack,
-}
-
-impl Feature {
-    /// In canonical order.
-    pub const ALL: [Self; 2] = [Self::Sramecc, Self::Xnack];
-
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::Sramecc => "sramecc",
-            Self::Xnack => "xnack",
-        }
-    }
-
-    /// `xnack+` or `xnack-`.
-    pub fn signed(self, is_on: bool) -> String {
-        format!("{}{}", self.name(), if is_on { '+' } else { '-' })
-    }
-}
 
 /// A well-formed ID of a device or of what code was built for. Its processor may be newer than our table.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -10,6 +10,7 @@ use std::fmt;
 
 use serde::Serialize;
 
+use crate::processor::cuda_for;
 use crate::{Signature, TargetId, Version, Word};
 
 /// A kernel of fatbin's own, which objects of earlier releases hold.
@@ -93,7 +94,7 @@ impl Header {
     /// The first ROCm, CUDA or OpenCL that loads it.
     pub fn runtime_needed(&self) -> Version {
         match self.format {
-            Format::Ptx(ptx) => crate::rank::cuda_for(ptx),
+            Format::Ptx(ptx) => cuda_for(ptx),
             Format::Spirv(_) => Version(2, 1),
             Format::CodeObject(_) if self.target.is_generic() => Version(6, 4),
             Format::CodeObject(6..) => Version(6, 2),
