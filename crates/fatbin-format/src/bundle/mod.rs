@@ -1,14 +1,15 @@
-//! Clang's offload bundle: a table of IDs and payloads, plain or compressed as a whole.
+//! [Clang's offload bundle](https://clang.llvm.org/docs/ClangOffloadBundler.html#bundled-binary-file-layout): a table
+//! of IDs and payloads, plain or compressed as a whole.
 
 mod compressed;
 mod reader;
+mod writer;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use reader::Reader;
-
-use crate::{TargetId, Vendor};
+pub use writer::{write, write_plain};
 
 /// The section of an executable that holds its bundles.
 pub const SECTION: &str = ".hip_fatbin";
@@ -18,8 +19,6 @@ pub const MAX_ENTRIES: usize = 4096;
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
 const MAX_ID_BYTES: usize = 256;
-/// Clang's tools want an entry for the host, though it is empty.
-const HOST_ID: &str = "host-x86_64-unknown-linux-gnu-";
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Error {
@@ -44,11 +43,18 @@ fn corrupt(cause: impl std::fmt::Display) -> Error {
 #[derive(Clone, Debug)]
 pub struct Bundle<'a> {
     plain: Cow<'a, [u8]>,
-    entries: Vec<(String, Range<usize>)>,
+    entries: Vec<Entry>,
     /// The version of the compressed format, if it was compressed.
     pub compression: Option<u16>,
     /// How many bytes of the input it took.
     pub stored_bytes: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Entry {
+    id: String,
+    /// In the plain bundle.
+    payload: Range<usize>,
 }
 
 pub fn is_bundle(bytes: &[u8]) -> bool {
@@ -61,63 +67,40 @@ impl<'a> Bundle<'a> {
         if !bytes.starts_with(compressed::MAGIC) {
             return Self::parse_plain(bytes.into());
         }
-        let (plain, version, stored_bytes) = compressed::unpack(bytes)?;
-        Ok(Self {
-            compression: Some(version),
-            stored_bytes,
-            ..Self::parse_plain(plain.into())?
-        })
+        let unpacked = compressed::unpack(bytes)?;
+        let mut bundle = Self::parse_plain(unpacked.plain.into())?;
+        bundle.compression = Some(unpacked.version);
+        bundle.stored_bytes = unpacked.stored_bytes;
+        Ok(bundle)
     }
 
     /// Reads the bundles that a linker put one after another, with zeros between, one at a time.
     pub fn parse_all(mut bytes: &'a [u8]) -> impl Iterator<Item = Result<Self, Error>> {
         std::iter::from_fn(move || {
-            bytes = &bytes[bytes.iter().position(|&byte| byte != 0)?..];
+            let start = bytes.iter().position(|&byte| byte != 0)?;
+            bytes = &bytes[start..];
             let bundle = Self::parse(bytes);
-            bytes = bundle
-                .as_ref()
-                .map_or(&[], |bundle| &bytes[bundle.stored_bytes..]);
+            bytes = match &bundle {
+                Ok(bundle) => &bytes[bundle.stored_bytes..],
+                Err(_) => &[],
+            };
             Some(bundle)
         })
     }
 
     fn parse_plain(plain: Cow<'a, [u8]>) -> Result<Self, Error> {
-        let mut table = Reader(plain.strip_prefix(MAGIC).ok_or(Error::NotABundle)?);
+        let after_magic = plain.strip_prefix(MAGIC).ok_or(Error::NotABundle)?;
+        let mut table = Reader(after_magic);
         let count = table.u64()?;
         if count > MAX_ENTRIES as u64 {
             return Err(Error::TooManyEntries(count));
         }
         let mut entries = Vec::new();
         for _ in 0..count {
-            let (offset, size, id_len) = (table.u64()?, table.u64()?, table.u64()?);
-            let id = table.bytes(id_len)?;
-            let is_id_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_:+.".contains(byte);
-            if id.len() > MAX_ID_BYTES || !id.iter().all(is_id_byte) {
-                return Err(corrupt("an entry's name is no target ID"));
-            }
-            let end = offset
-                .checked_add(size)
-                .filter(|&end| end <= plain.len() as u64);
-            let end = end.ok_or_else(|| corrupt("an entry lies outside it"))?;
-            entries.push((
-                String::from_utf8_lossy(id).into_owned(),
-                offset as usize..end as usize,
-            ));
+            entries.push(read_entry(&mut table, plain.len())?);
         }
-        // Entries that share bytes could make a small file unpack to terabytes.
-        let mut ranges: Vec<_> = entries
-            .iter()
-            .map(|(_, range)| range)
-            .filter(|range| !range.is_empty())
-            .collect();
-        ranges.sort_by_key(|range| range.start);
-        let mut stored_bytes = plain.len() - table.0.len();
-        for range in ranges {
-            if range.start < stored_bytes {
-                return Err(corrupt("entries overlap"));
-            }
-            stored_bytes = range.end;
-        }
+        let table_end = plain.len() - table.0.len();
+        let stored_bytes = end_of_payloads(&entries, table_end)?;
         if stored_bytes > MAX_BYTES {
             return Err(Error::TooLarge(stored_bytes as u64));
         }
@@ -134,8 +117,8 @@ impl<'a> Bundle<'a> {
         let device_entries = self
             .entries
             .iter()
-            .filter(|(id, _)| !id.starts_with("host-"));
-        device_entries.map(|(id, range)| (id.as_str(), &self.plain[range.clone()]))
+            .filter(|entry| !entry.id.starts_with("host-"));
+        device_entries.map(|entry| (entry.id.as_str(), &self.plain[entry.payload.clone()]))
     }
 
     pub fn unpacked_bytes(&self) -> usize {
@@ -156,47 +139,43 @@ impl<'a> Bundle<'a> {
     }
 }
 
-/// A compressed bundle of `objects`. Exact targets come first, since HIP 6.4's own search takes the first fit.
-pub fn write(objects: &[(&TargetId, &[u8])]) -> Result<Vec<u8>, Error> {
-    compressed::pack(&write_plain(objects)?)
+/// Reads one row of the table of a bundle that has `bundle_size` bytes.
+fn read_entry(table: &mut Reader, bundle_size: usize) -> Result<Entry, Error> {
+    let offset = table.u64()?;
+    let size = table.u64()?;
+    let id_len = table.u64()?;
+    let id = table.bytes(id_len)?;
+
+    let is_id_byte = |byte: &u8| byte.is_ascii_alphanumeric() || b"-_:+.".contains(byte);
+    if id.len() > MAX_ID_BYTES || !id.iter().all(is_id_byte) {
+        return Err(corrupt("an entry's name is no target ID"));
+    }
+    let end = offset.saturating_add(size);
+    if end > bundle_size as u64 {
+        return Err(corrupt("an entry lies outside it"));
+    }
+    Ok(Entry {
+        id: String::from_utf8_lossy(id).into_owned(),
+        payload: offset as usize..end as usize,
+    })
 }
 
-pub fn write_plain(objects: &[(&TargetId, &[u8])]) -> Result<Vec<u8>, Error> {
-    let mut objects = objects.to_vec();
-    objects.sort_by_key(|&(id, _)| (id.vendor(), id.is_generic(), id.amd_major(), id.sm(), id));
-    let named = objects.iter().map(|&(id, payload)| {
-        let kind = if id.vendor() == Vendor::Amd {
-            "hipv4"
-        } else {
-            "hip"
-        };
-        (format!("{kind}-{}--{id}", id.vendor().triple()), payload)
-    });
-    let entries: Vec<(String, &[u8])> = std::iter::once((HOST_ID.to_owned(), &[][..]))
-        .chain(named)
-        .collect();
-    if entries.len() > MAX_ENTRIES {
-        return Err(Error::TooManyEntries(entries.len() as u64));
+/// Where the last payload ends. Entries that share bytes are refused: they could make a small file unpack to terabytes.
+fn end_of_payloads(entries: &[Entry], table_end: usize) -> Result<usize, Error> {
+    let mut payloads = Vec::new();
+    for entry in entries {
+        if !entry.payload.is_empty() {
+            payloads.push(&entry.payload);
+        }
     }
+    payloads.sort_by_key(|payload| payload.start);
 
-    let mut bundle = [MAGIC, &(entries.len() as u64).to_le_bytes()].concat();
-    let mut end = bundle.len() + entries.iter().map(|(id, _)| 24 + id.len()).sum::<usize>();
-    for (id, payload) in &entries {
-        let offset = end.next_multiple_of(8);
-        bundle.extend(
-            [offset, payload.len(), id.len()]
-                .iter()
-                .flat_map(|&field| (field as u64).to_le_bytes()),
-        );
-        bundle.extend(id.as_bytes());
-        end = offset + payload.len();
+    let mut end = table_end;
+    for payload in payloads {
+        if payload.start < end {
+            return Err(corrupt("entries overlap"));
+        }
+        end = payload.end;
     }
-    if end > MAX_BYTES {
-        return Err(Error::TooLarge(end as u64));
-    }
-    for (_, payload) in entries {
-        bundle.resize(bundle.len().next_multiple_of(8), 0);
-        bundle.extend(payload);
-    }
-    Ok(bundle)
+    Ok(end)
 }

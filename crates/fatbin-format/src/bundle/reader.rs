@@ -13,10 +13,11 @@ impl<'a> Reader<'a> {
 
     /// A number of `len` bytes, at most 8.
     pub fn number(&mut self, len: u64) -> Result<u64, Error> {
-        Ok(self
-            .bytes(len)?
-            .iter()
-            .rfold(0, |number, &byte| number << 8 | u64::from(byte)))
+        let mut number = 0;
+        for &byte in self.bytes(len)?.iter().rev() {
+            number = number << 8 | u64::from(byte);
+        }
+        Ok(number)
     }
 
     pub fn u64(&mut self) -> Result<u64, Error> {
