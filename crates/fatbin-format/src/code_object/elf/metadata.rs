@@ -1,15 +1,22 @@
-//! The kernels, as the object's MessagePack note lists them.
+//! The kernels, as the object's [MessagePack note](https://llvm.org/docs/AMDGPUUsage.html#code-object-metadata) lists
+//! them.
 
 use object::LittleEndian as LE;
 use object::read::elf::{FileHeader, ProgramHeader};
 use serde::Deserialize;
 
 use super::Elf;
-use super::image::{Image, Symbols};
+use super::image::Image;
+use super::symbols::Symbols;
 use crate::code_object::{Argument, Error, Kernel, corrupt};
 
 const NT_AMDGPU_METADATA: u32 = 32;
-const DESCRIPTOR_BYTES: usize = 64;
+
+/// Of a [kernel's descriptor](https://llvm.org/docs/AMDGPUUsage.html#kernel-descriptor).
+const DESCRIPTOR_BYTES: u64 = 64;
+/// Where a descriptor says how far its code is from it.
+const CODE_DISTANCE_OFFSET: usize = 16;
+const SHORTEST_INSTRUCTION_BYTES: u64 = 4;
 
 pub fn kernels(
     elf: &Elf,
@@ -17,7 +24,8 @@ pub fn kernels(
     symbols: &Symbols,
     image: &Image,
 ) -> Result<Vec<Kernel>, Error> {
-    let metadata: Metadata = rmp_serde::from_slice(note(elf, bytes)?).map_err(corrupt)?;
+    let note = note(elf, bytes)?;
+    let metadata: Metadata = rmp_serde::from_slice(note).map_err(corrupt)?;
     metadata
         .kernels
         .into_iter()
@@ -27,12 +35,8 @@ pub fn kernels(
 
 fn note<'a>(elf: &Elf, bytes: &'a [u8]) -> Result<&'a [u8], Error> {
     for segment in elf.program_headers(LE, bytes).map_err(corrupt)? {
-        for note in segment
-            .notes(LE, bytes)
-            .map_err(corrupt)?
-            .into_iter()
-            .flatten()
-        {
+        let notes = segment.notes(LE, bytes).map_err(corrupt)?;
+        for note in notes.into_iter().flatten() {
             let note = note.map_err(corrupt)?;
             if note.name() == b"AMDGPU" && note.n_type(LE) == NT_AMDGPU_METADATA {
                 return Ok(note.desc());
@@ -87,46 +91,45 @@ struct ArgumentMetadata {
 }
 
 impl KernelMetadata {
+    /// Its address and its bytes.
+    fn find_descriptor<'a>(&self, symbols: &Symbols, image: &Image<'a>) -> Option<(u64, &'a [u8])> {
+        let &(address, _) = symbols.defined.get(self.descriptor.as_str())?;
+        let descriptor = image.at(address, DESCRIPTOR_BYTES)?;
+        Some((address, descriptor))
+    }
+
     fn check(self, symbols: &Symbols, image: &Image) -> Result<Kernel, Error> {
         let broken = |what: &str| corrupt(format_args!("kernel {:?} {what}", self.name));
-        let descriptor = symbols
-            .defined
-            .get(self.descriptor.as_str())
-            .and_then(|&(address, _)| Some((address, image.at(address, DESCRIPTOR_BYTES as u64)?)));
-        let (address, descriptor) =
-            descriptor.ok_or_else(|| broken("has no descriptor (its .kd symbol)"))?;
-        let code_offset = descriptor[16..]
+        let Some((address, descriptor)) = self.find_descriptor(symbols, image) else {
+            return Err(broken("has no descriptor (its .kd symbol)"));
+        };
+        let code_distance = descriptor[CODE_DISTANCE_OFFSET..]
             .first_chunk()
-            .map_or(0, |offset| i64::from_le_bytes(*offset));
-        if image
-            .at(address.wrapping_add_signed(code_offset), 4)
-            .is_none()
-        {
+            .map_or(0, |distance| i64::from_le_bytes(*distance));
+        let code_address = address.wrapping_add_signed(code_distance);
+        if image.at(code_address, SHORTEST_INSTRUCTION_BYTES).is_none() {
             return Err(broken("has no code"));
         }
-        if self
-            .arguments
-            .iter()
-            .any(|argument| argument.offset.saturating_add(argument.size) > self.argument_bytes)
-        {
-            return Err(broken("has an argument outside its argument block"));
-        }
-        let explicit = self
-            .arguments
-            .iter()
-            .filter(|argument| !argument.kind.starts_with("hidden_"));
-        Ok(Kernel {
-            arguments: explicit
-                .map(|argument| Argument {
+
+        let mut arguments = Vec::new();
+        let mut uses_host_call = false;
+        for argument in &self.arguments {
+            let end = argument.offset.saturating_add(argument.size);
+            if end > self.argument_bytes {
+                return Err(broken("has an argument outside its argument block"));
+            }
+            uses_host_call |= argument.kind == "hidden_hostcall_buffer";
+            if !argument.kind.starts_with("hidden_") {
+                arguments.push(Argument {
                     offset: argument.offset,
                     size: argument.size,
                     is_pointer: argument.kind == "global_buffer",
-                })
-                .collect(),
-            uses_host_call: self
-                .arguments
-                .iter()
-                .any(|argument| argument.kind == "hidden_hostcall_buffer"),
+                });
+            }
+        }
+        Ok(Kernel {
+            arguments,
+            uses_host_call,
             name: self.name,
             wave_size: self.wave_size,
             max_block_threads: self.max_block_threads,

@@ -1,12 +1,16 @@
-//! AMD code objects, versions 4 to 6.
+//! [AMD code objects](https://llvm.org/docs/AMDGPUUsage.html#elf-code-object), versions 4 to 6.
 
 mod image;
 mod metadata;
+mod symbols;
 
-use image::{Image, MAX_NAME_BYTES, Symbols};
+use std::collections::BTreeMap;
+
+use image::Image;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64};
 use object::read::elf::FileHeader;
+use symbols::{MAX_NAME_BYTES, Symbols};
 
 use super::{CodeObject, Error, Format, Header, corrupt};
 use crate::processor::AMD;
@@ -15,6 +19,13 @@ use crate::{Feature, Signature, TargetId};
 type Elf = FileHeader64<LE>;
 
 const ELFOSABI_AMDGPU_HSA: u8 = 64;
+/// What the header calls ABI version 0.
+const FIRST_VERSION: u8 = 2;
+
+// The fields of the header's flags, above the processor's number in the low byte.
+const XNACK_SHIFT: u32 = 8;
+const SRAMECC_SHIFT: u32 = 10;
+const GENERIC_VERSION_SHIFT: u32 = 24;
 
 pub fn header(bytes: &[u8]) -> Result<Header, Error> {
     let elf = Elf::parse(bytes).map_err(corrupt)?;
@@ -23,8 +34,8 @@ pub fn header(bytes: &[u8]) -> Result<Header, Error> {
         return Err(Error::Unrecognised);
     }
     let version = match elf.e_ident.abi_version {
-        abi @ 2..=4 => abi + 2,
-        abi => return Err(Error::Version(u16::from(abi) + 2)),
+        abi @ 2..=4 => abi + FIRST_VERSION,
+        abi => return Err(Error::Version(u16::from(abi) + u16::from(FIRST_VERSION))),
     };
     let flags = elf.e_flags(LE);
     let mach = flags as u8;
@@ -32,13 +43,12 @@ pub fn header(bytes: &[u8]) -> Result<Header, Error> {
         .iter()
         .find(|processor| processor.mach == mach)
         .ok_or(Error::UnknownProcessor(mach))?;
-    // Two bits each: unsupported, any, off, on.
-    let setting = |shift: u32| (flags >> shift & 2 != 0).then_some(flags >> shift & 1 != 0);
     let target = TargetId::bare(processor.name).ok_or(Error::UnknownProcessor(mach))?;
     let target = target
-        .with_feature(Feature::Xnack, setting(8))
-        .with_feature(Feature::Sramecc, setting(10));
-    if target.is_generic() && (version < 6 || flags >> 24 == 0) {
+        .with_feature(Feature::Xnack, setting_in(flags >> XNACK_SHIFT))
+        .with_feature(Feature::Sramecc, setting_in(flags >> SRAMECC_SHIFT));
+    let has_generic_version = version >= 6 && flags >> GENERIC_VERSION_SHIFT != 0;
+    if target.is_generic() && !has_generic_version {
         return Err(corrupt("a generic target without a generic version"));
     }
     Ok(Header {
@@ -47,17 +57,27 @@ pub fn header(bytes: &[u8]) -> Result<Header, Error> {
     })
 }
 
+/// The two lowest bits count through unsupported, any, off and on.
+fn setting_in(bits: u32) -> Option<bool> {
+    let is_stated = bits & 0b10 != 0;
+    let is_on = bits & 0b01 != 0;
+    is_stated.then_some(is_on)
+}
+
 pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
     let elf = Elf::parse(bytes).map_err(corrupt)?;
     let image = Image::new(elf, bytes)?;
     let symbols = Symbols::new(elf, bytes, &image)?;
     let kernels = metadata::kernels(elf, bytes, &symbols, &image)?;
-    let signatures = (symbols.defined.iter())
-        .filter_map(|(name, &(address, size))| {
-            let text = image.at(address, size.min(MAX_NAME_BYTES))?;
-            Some((Signature::kernel_of(name)?, Signature::parse(text)?))
-        })
-        .collect();
+    let mut signatures = BTreeMap::new();
+    for (name, &(address, size)) in &symbols.defined {
+        if let Some(kernel) = Signature::kernel_of(name)
+            && let Some(text) = image.at(address, size.min(MAX_NAME_BYTES))
+            && let Some(signature) = Signature::parse(text)
+        {
+            signatures.insert(kernel, signature);
+        }
+    }
     Ok(CodeObject {
         header,
         kernels,
