@@ -74,8 +74,10 @@ fn read_argument(text: &mut &str) -> Option<String> {
 }
 
 fn read_word(text: &mut &str) -> Option<String> {
-    let (len, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
-    let (escaped, rest) = rest.split_at_checked(len.parse().ok()?)?;
+    let digit_count = text.find(|c: char| !c.is_ascii_digit())?;
+    let (digits, rest) = text.split_at(digit_count);
+    let len = digits.parse().ok()?;
+    let (escaped, rest) = rest.split_at_checked(len)?;
     *text = rest;
     let mut pieces = escaped.split('$');
     let mut bytes = Vec::from(pieces.next()?);

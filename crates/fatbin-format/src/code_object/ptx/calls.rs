@@ -9,24 +9,25 @@ pub type Calls<'a> = HashMap<&'a str, HashSet<&'a str>>;
 pub fn with_unbounded_stack(mut calls: Calls) -> Calls {
     let defined: HashSet<&str> = calls.keys().copied().collect();
     let mut callers: HashMap<&str, Vec<&str>> = HashMap::new();
+    let mut bounded: Vec<&str> = Vec::new();
     for (caller, callees) in &mut calls {
         callees.retain(|callee| defined.contains(callee) || callee.starts_with('%'));
-        callees
-            .iter()
-            .for_each(|callee| callers.entry(callee).or_default().push(caller));
+        for callee in callees.iter() {
+            callers.entry(callee).or_default().push(caller);
+        }
+        if callees.is_empty() {
+            bounded.push(caller);
+        }
     }
-    let mut bounded: Vec<&str> = calls
-        .iter()
-        .filter(|(_, callees)| callees.is_empty())
-        .map(|(name, _)| *name)
-        .collect();
+
     while let Some(function) = bounded.pop() {
         calls.remove(function);
         for caller in callers.remove(function).unwrap_or_default() {
-            if calls
-                .get_mut(caller)
-                .is_some_and(|callees| callees.remove(function) && callees.is_empty())
-            {
+            let Some(callees) = calls.get_mut(caller) else {
+                continue;
+            };
+            let was_called = callees.remove(function);
+            if was_called && callees.is_empty() {
                 bounded.push(caller);
             }
         }

@@ -1,4 +1,5 @@
-//! The declarations and calls of a PTX module. The rest is left to the driver, which compiles it.
+//! The declarations and calls of a [PTX](https://docs.nvidia.com/cuda/parallel-thread-execution/index.html) module. The
+//! rest is left to the driver, which compiles it.
 
 mod calls;
 pub mod names;
@@ -13,20 +14,25 @@ use words::words;
 use super::{Argument, CodeObject, Error, Format, Header, Kernel, corrupt};
 use crate::{Signature, TargetId, Vendor};
 
+const WAVE_SIZE: u32 = 32;
+/// Of a kernel that states no limit of its own.
+const MAX_BLOCK_THREADS: u32 = 1024;
+/// More than any real `.param` has.
+const MAX_PARAMETER_WORDS: usize = 16;
+
 pub fn header(bytes: &[u8]) -> Result<Header, Error> {
-    let [".version", version, ".target", target] = words(bytes).take(4).collect::<Vec<_>>()[..]
-    else {
+    let first_words: Vec<_> = words(bytes).take(4).collect();
+    let [".version", version, ".target", target] = first_words[..] else {
         return Err(Error::Unrecognised);
     };
     let target = TargetId::bare(target).filter(|target| target.vendor() == Vendor::Nvidia);
     let target = target.ok_or_else(|| corrupt("its .target is no SM"))?;
+    let version = version
+        .parse()
+        .map_err(|_| corrupt("its .version is no version"))?;
     Ok(Header {
         target,
-        format: Format::Ptx(
-            version
-                .parse()
-                .map_err(|_| corrupt("its .version is no version"))?,
-        ),
+        format: Format::Ptx(version),
     })
 }
 
@@ -52,27 +58,30 @@ pub fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
                 calls.insert(name, body(&mut words)?);
             }
             ".func" => {
-                if let (Some(name), "{") = declared_name(&mut words)? {
+                let function = statement(&mut words)?;
+                if let Some(name) = function.name
+                    && function.has_body
+                {
                     calls.insert(name, body(&mut words)?);
                 }
             }
             ".extern" => {
                 // The launch supplies shared memory.
                 let is_shared = next(&mut words)? == ".shared";
-                object.undefined_symbols.extend(
-                    declared_name(&mut words)?
-                        .0
-                        .filter(|_| !is_shared)
-                        .map(str::to_owned),
-                );
+                let declaration = statement(&mut words)?;
+                if let Some(name) = declaration.name
+                    && !is_shared
+                {
+                    object.undefined_symbols.push(name.to_owned());
+                }
             }
             "{" => drop(body(&mut words)?),
             "}" => return Err(corrupt("a stray }")),
             _ => {
-                if let Some(kernel) = Signature::kernel_of(word) {
-                    object
-                        .signatures
-                        .extend(signature(&mut words).map(|signature| (kernel, signature)));
+                if let Some(kernel) = Signature::kernel_of(word)
+                    && let Some(signature) = signature(&mut words)
+                {
+                    object.signatures.insert(kernel, signature);
                 }
             }
         }
@@ -92,12 +101,13 @@ fn next<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<&'a str, Error>
 
 /// After `{`: skips to its `}`, and gives what is called in between.
 fn body<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<HashSet<&'a str>, Error> {
-    let (mut depth, mut callees) = (1_usize, HashSet::new());
+    let mut depth = 1_usize;
+    let mut callees = HashSet::new();
     while depth > 0 {
         match next(words)? {
             "{" => depth += 1,
             "}" => depth -= 1,
-            "call" | "call.uni" => callees.extend(declared_name(words)?.0),
+            "call" | "call.uni" => callees.extend(statement(words)?.name),
             _ => {}
         }
     }
@@ -111,8 +121,8 @@ fn entry<'a>(
 ) -> Result<Kernel, Error> {
     let mut kernel = Kernel {
         name: name.to_owned(),
-        wave_size: 32,
-        max_block_threads: 1024,
+        wave_size: WAVE_SIZE,
+        max_block_threads: MAX_BLOCK_THREADS,
         ..Kernel::default()
     };
     let mut declaration = Vec::new();
@@ -124,14 +134,14 @@ fn entry<'a>(
                     .arguments
                     .last()
                     .map_or(0, |last| last.offset + last.size);
-                kernel.arguments.push(
-                    parameter(&declaration, start).ok_or_else(|| corrupt("a malformed .param"))?,
-                );
+                let argument =
+                    parameter(&declaration, start).ok_or_else(|| corrupt("a malformed .param"))?;
+                kernel.arguments.push(argument);
                 declaration.clear();
             }
             "(" => {}
             ".maxntid" => kernel.max_block_threads = block_limit(words)?,
-            word if declaration.len() < 16 => declaration.push(word),
+            word if declaration.len() < MAX_PARAMETER_WORDS => declaration.push(word),
             _ => {}
         }
     }
@@ -151,53 +161,69 @@ fn block_limit<'a>(words: &mut Peekable<impl Iterator<Item = &'a str>>) -> Resul
     }
 }
 
+/// The argument that `words` declare, at `start` or as soon after it as its alignment allows.
 fn parameter(words: &[&str], start: u32) -> Option<Argument> {
-    let number_after = |marker| {
-        words
-            .iter()
-            .skip_while(|word| **word != marker)
-            .nth(1)
-            .map(|word| word.parse::<u32>())
+    let word_after = |marker: &str| {
+        let position = words.iter().position(|word| *word == marker)?;
+        words.get(position + 1)
     };
-    let bits: u32 = words.iter().find_map(|word| {
-        word.strip_prefix('.')?
-            .strip_prefix(['b', 'u', 's', 'f'])?
-            .parse()
-            .ok()
-    })?;
+    let element_bits = words.iter().find_map(|word| bits_of_type(word))?;
+    let element_bytes = element_bits / 8;
     let is_pointer = words.iter().any(|word| word.starts_with(".ptr"));
-    // After `.ptr`, the alignment is that of what it points at.
-    let align = number_after(".align")
-        .filter(|_| !is_pointer)
-        .unwrap_or(Ok(bits / 8))
-        .ok()?;
-    let size = (bits / 8).checked_mul(number_after("[").unwrap_or(Ok(1)).ok()?)?;
+    let align = match word_after(".align") {
+        // After `.ptr`, the alignment is that of what it points at.
+        Some(number) if !is_pointer => number.parse().ok()?,
+        _ => element_bytes,
+    };
+    let count = match word_after("[") {
+        Some(number) => number.parse().ok()?,
+        None => 1,
+    };
+    let size = element_bytes.checked_mul(count)?;
     let offset = start.checked_next_multiple_of(align)?;
-    offset.checked_add(size).map(|_| Argument {
+    // The next argument starts from this sum.
+    offset.checked_add(size)?;
+    Some(Argument {
         offset,
         size,
         is_pointer,
     })
 }
 
-/// The first name outside parentheses, and the `;` or `{` that ends the statement.
-fn declared_name<'a>(
-    words: &mut impl Iterator<Item = &'a str>,
-) -> Result<(Option<&'a str>, &'a str), Error> {
-    let (mut name, mut in_parentheses) = (None, false);
+/// 64 for `.u64`.
+fn bits_of_type(word: &str) -> Option<u32> {
+    let name = word.strip_prefix('.')?;
+    let digits = name.strip_prefix(['b', 'u', 's', 'f'])?;
+    digits.parse().ok()
+}
+
+/// A declaration or a call.
+struct Statement<'a> {
+    /// The first outside parentheses.
+    name: Option<&'a str>,
+    /// Whether `{` ends it, and not `;`.
+    has_body: bool,
+}
+
+fn statement<'a>(words: &mut impl Iterator<Item = &'a str>) -> Result<Statement<'a>, Error> {
+    let mut name = None;
+    let mut in_parentheses = false;
     loop {
         match next(words)? {
-            end @ (";" | "{") => return Ok((name, end)),
+            end @ (";" | "{") => {
+                let has_body = end == "{";
+                return Ok(Statement { name, has_body });
+            }
             "(" => in_parentheses = true,
             ")" => in_parentheses = false,
-            word if !in_parentheses
-                && word.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c)) =>
-            {
-                name = name.or(Some(word))
-            }
+            word if name.is_none() && !in_parentheses && is_name(word) => name = Some(word),
             _ => {}
         }
     }
+}
+
+fn is_name(word: &str) -> bool {
+    word.starts_with(|c: char| c.is_alphabetic() || "_$%".contains(c))
 }
 
 /// After the name: `[42] = {54, 51, ...};`.
@@ -205,9 +231,6 @@ fn signature<'a>(words: &mut impl Iterator<Item = &'a str>) -> Option<Signature>
     let values = words
         .take_while(|word| *word != ";")
         .skip_while(|word| *word != "{");
-    Signature::parse(
-        &values
-            .filter_map(|word| word.parse().ok())
-            .collect::<Vec<u8>>(),
-    )
+    let text: Vec<u8> = values.filter_map(|word| word.parse().ok()).collect();
+    Signature::parse(&text)
 }

@@ -1,4 +1,5 @@
-//! Cuts PTX into words, strings and punctuation, and drops its comments.
+//! Cuts [PTX](https://docs.nvidia.com/cuda/parallel-thread-execution/index.html#syntax) into words, strings and
+//! punctuation, and drops its comments.
 
 struct Tokens<'a>(&'a [u8]);
 
@@ -6,33 +7,39 @@ impl<'a> Iterator for Tokens<'a> {
     type Item = &'a [u8];
 
     fn next(&mut self) -> Option<&'a [u8]> {
-        let is_punctuation = |byte: &u8| b"(){}[],;=/\"".contains(byte);
         loop {
             let rest = self.0.trim_ascii_start();
-            let through = |end: &[u8], from: usize| {
-                rest[from..]
-                    .windows(end.len())
-                    .position(|window| window == end)
-                    .map_or(rest.len(), |at| from + at + end.len())
-            };
-            let (len, is_comment) = match rest {
+            let len = match rest {
                 [] => return None,
-                [b'/', b'/', ..] => (through(b"\n", 2), true),
-                [b'/', b'*', ..] => (through(b"*/", 2), true),
-                [b'"', ..] => (through(b"\"", 1), false),
-                [first, ..] if is_punctuation(first) => (1, false),
-                _ => (
-                    rest.iter()
-                        .take_while(|byte| !byte.is_ascii_whitespace() && !is_punctuation(byte))
-                        .count(),
-                    false,
-                ),
+                [b'/', b'/', ..] => length_through(b"\n", rest, 2),
+                [b'/', b'*', ..] => length_through(b"*/", rest, 2),
+                [b'"', ..] => length_through(b"\"", rest, 1),
+                [first, ..] if is_punctuation(first) => 1,
+                _ => rest.iter().take_while(|byte| is_in_word(byte)).count(),
             };
             self.0 = &rest[len..];
+            let is_comment = matches!(rest, [b'/', b'/' | b'*', ..]);
             if !is_comment {
                 return Some(&rest[..len]);
             }
         }
+    }
+}
+
+fn is_punctuation(byte: &u8) -> bool {
+    b"(){}[],;=/\"".contains(byte)
+}
+
+fn is_in_word(byte: &u8) -> bool {
+    !byte.is_ascii_whitespace() && !is_punctuation(byte)
+}
+
+/// The length of `text` up to and with the first `end` that begins at `from` or later, or else all its length.
+fn length_through(end: &[u8], text: &[u8], from: usize) -> usize {
+    let mut windows = text[from..].windows(end.len());
+    match windows.position(|window| window == end) {
+        Some(position) => from + position + end.len(),
+        None => text.len(),
     }
 }
 

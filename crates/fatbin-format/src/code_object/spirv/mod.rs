@@ -11,6 +11,7 @@ use object::read::archive::ArchiveFile;
 use serde::{Deserialize, Serialize};
 
 use super::{Argument, CodeObject, Error, Format, Header, Kernel, corrupt};
+use crate::text::Printed;
 use crate::{TargetId, Version};
 pub use module::{Module, Need, Parameter, SIGNATURE_LABEL};
 
@@ -42,7 +43,7 @@ pub struct Statics {
     pub contents: Vec<u8>,
     /// The offsets in `contents` of the 8-byte numbers to which the memory's address must be added.
     pub pointers: Vec<usize>,
-    /// The offset of the buffer that [`Printed`](crate::text::Printed) describes, if a kernel prints.
+    /// The offset of the buffer that [`Printed`] describes, if a kernel prints.
     pub print_buffer: Option<usize>,
 }
 
@@ -60,17 +61,15 @@ impl Statics {
     }
 
     fn is_within_bounds(&self) -> bool {
-        use crate::text::Printed;
-
         let fits =
             |offset: usize, len, room| offset.checked_add(len).is_some_and(|end| end <= room);
         let print_bytes = Printed::HEADER_BYTES + Printed::CAPACITY_BYTES;
         let mut pointers = self.pointers.iter();
-        self.contents.len() <= self.bytes
-            && pointers.all(|&offset| fits(offset, 8, self.contents.len()))
-            && self
-                .print_buffer
-                .is_none_or(|offset| fits(offset, print_bytes, self.bytes))
+        let pointers_fit = pointers.all(|&offset| fits(offset, 8, self.contents.len()));
+        let print_buffer_fits = self
+            .print_buffer
+            .is_none_or(|offset| fits(offset, print_bytes, self.bytes));
+        self.contents.len() <= self.bytes && pointers_fit && print_buffer_fits
     }
 }
 
@@ -112,7 +111,8 @@ impl Archive {
 
 /// The contents of each member. An archive that does not begin with ours is unrecognised.
 fn members(bytes: &[u8]) -> Result<impl Iterator<Item = Result<&[u8], Error>>, Error> {
-    if !bytes[MAGIC.len().min(bytes.len())..].starts_with(COMMON_MEMBER.as_bytes()) {
+    let first_header = bytes.get(MAGIC.len()..).unwrap_or_default();
+    if !first_header.starts_with(COMMON_MEMBER.as_bytes()) {
         return Err(Error::Unrecognised);
     }
     let archive = ArchiveFile::parse(bytes).map_err(corrupt)?;
@@ -121,7 +121,8 @@ fn members(bytes: &[u8]) -> Result<impl Iterator<Item = Result<&[u8], Error>>, E
 }
 
 pub(super) fn header(bytes: &[u8]) -> Result<Header, Error> {
-    members(bytes).map(|_| Header {
+    let _ = members(bytes)?;
+    Ok(Header {
         target: TargetId::spirv(),
         format: Format::Spirv(VERSION),
     })

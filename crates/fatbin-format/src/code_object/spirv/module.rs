@@ -70,11 +70,13 @@ impl Parameter {
     fn named(name: &str, signature: &Signature) -> Option<Self> {
         if let Some(digits) = name.strip_prefix("word") {
             let position = digits.parse().ok()?;
-            return Some(Self::of_word(position, signature.words().nth(position)?));
+            let word = signature.words().nth(position)?;
+            return Some(Self::of_word(position, word));
         }
         if let Some(rest) = name.strip_prefix("shared") {
             let (number, bytes) = rest.split_once("_of_")?;
-            let (number, bytes) = (number.parse().ok()?, bytes.parse().ok()?);
+            let number = number.parse().ok()?;
+            let bytes = bytes.parse().ok()?;
             return Some(Self::Shared { number, bytes });
         }
         let others = [
@@ -122,6 +124,7 @@ struct Findings {
     parameters: Vec<(u32, bool)>,
     needs: Vec<Need>,
     wave_size: Option<u32>,
+    /// Whether the last instruction has ended a function.
     is_finished: bool,
 }
 
@@ -172,10 +175,11 @@ fn read_instructions(bytes: &[u8]) -> Result<Findings, Error> {
     let mut remaining = &words[HEADER_WORDS..];
     while let Some(&first) = remaining.first() {
         let len = first as usize >> 16;
+        let opcode = Op::from_u32(first & 0xffff);
         let Some([_, operands @ ..]) = remaining.split_off(..len) else {
             return Err(corrupt("an instruction has a wrong length"));
         };
-        findings.note(Op::from_u32(first & 0xffff), operands);
+        findings.note(opcode, operands);
     }
     Ok(findings)
 }
@@ -192,22 +196,20 @@ impl Module {
 
     pub(super) fn parse(bytes: &[u8]) -> Result<Self, Error> {
         let findings = read_instructions(bytes)?;
-        let ([symbol], Some(signature), true) = (
-            &findings.symbols[..],
-            findings.signature,
-            findings.is_finished,
-        ) else {
+        let is_one_whole_kernel = findings.symbols.len() == 1 && findings.is_finished;
+        let Some(signature) = findings.signature.filter(|_| is_one_whole_kernel) else {
             return Err(corrupt("a module is not one whole kernel"));
         };
         let parameter = |&(id, is_pointer): &(u32, bool)| {
-            let parameter = Parameter::named(findings.names.get(&id)?, &signature)?;
+            let name = findings.names.get(&id)?;
+            let parameter = Parameter::named(name, &signature)?;
             let is_value = matches!(parameter, Parameter::Value(_));
             (is_value != is_pointer).then_some(parameter)
         };
         let parameters: Option<_> = findings.parameters.iter().map(parameter).collect();
         Ok(Self {
             bytes: bytes.to_vec(),
-            symbol: symbol.clone(),
+            symbol: findings.symbols[0].clone(),
             parameters: parameters.ok_or_else(|| corrupt("a parameter is none of the host's"))?,
             signature,
             needs: findings.needs,
