@@ -21,4 +21,13 @@ impl Feature {
     pub fn signed(self, is_on: bool) -> String {
         format!("{}{}", self.name(), if is_on { '+' } else { '-' })
     }
+
+    /// The reverse of [`Self::signed`].
+    pub(crate) fn parse_signed(text: &str) -> Option<(Self, bool)> {
+        let name = text.strip_suffix(['+', '-'])?;
+        let feature = Self::ALL
+            .into_iter()
+            .find(|feature| feature.name() == name)?;
+        Some((feature, text.ends_with('+')))
+    }
 }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use crate::TargetId;
 use crate::code_object::Header;
+use crate::processor::AmdProcessor;
 use crate::rank::{Ranking, Refusal};
 
 #[derive(Debug, Default, Serialize)]
@@ -39,26 +40,21 @@ impl Refused {
 impl Outcome {
     /// What it gets and why, then each refusal, then the remedy.
     pub fn phrases(&self) -> Vec<String> {
-        let selected = self
-            .selected
-            .as_ref()
-            .map_or("nothing".into(), TargetId::to_string);
-        let refusals = self
-            .refused
-            .iter()
-            .map(|refused| format!("{} was refused: {}", refused.target, refused.reason));
-        let remedy = self
-            .add_to_targets
-            .iter()
-            .map(|line| format!("add to targets.toml: {line}"));
-        let doubt = self
-            .selected
-            .as_ref()
-            .and_then(|target| target.amd()?.doubt());
-        std::iter::once(format!("gets {selected}: {}", self.reason))
-            .chain(doubt.map(|doubt| format!("unverified: {doubt}")))
-            .chain(refusals)
-            .chain(remedy)
-            .collect()
+        let selected = match &self.selected {
+            Some(target) => target.to_string(),
+            None => "nothing".into(),
+        };
+        let mut phrases = vec![format!("gets {selected}: {}", self.reason)];
+        let amd = self.selected.as_ref().and_then(TargetId::amd);
+        if let Some(doubt) = amd.and_then(AmdProcessor::doubt) {
+            phrases.push(format!("unverified: {doubt}"));
+        }
+        for Refused { target, reason } in &self.refused {
+            phrases.push(format!("{target} was refused: {reason}"));
+        }
+        if let Some(line) = &self.add_to_targets {
+            phrases.push(format!("add to targets.toml: {line}"));
+        }
+        phrases
     }
 }

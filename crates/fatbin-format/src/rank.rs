@@ -1,12 +1,16 @@
 //! Which code a device should be offered, best first, and why the near misses are left out.
 //!
 //! We rank; the driver's loader has the last word.
+//!
+//! A *generic* is a target that runs on a whole family of AMD's processors. A *near miss* is code for the right
+//! processor or family that still cannot be used. A GPU *poses* as another processor when `HSA_OVERRIDE_GFX_VERSION`
+//! has its driver report that one.
 
 use std::cmp::Reverse;
 use std::fmt;
 
 use crate::code_object::{Format, Header};
-use crate::processor::{AmdProcessor, cuda_for};
+use crate::processor::{NVIDIA, cuda_for};
 use crate::{Feature, TargetId, Vendor, Version};
 
 /// Why an object is a candidate. Better fits sort first.
@@ -78,15 +82,8 @@ impl Ranking {
     ///
     /// The driver takes the code of the pose, which may use instructions or registers that the hardware lacks.
     pub fn narrow_to(&mut self, hardware: &TargetId, objects: &[Header]) {
-        let runs = |&mut (index, _): &mut (usize, Fit)| {
-            let object = &objects[index];
-            if object.target.is_generic() {
-                return !loses_data_with_ecc(hardware, object);
-            }
-            let stands_in = |amd: &AmdProcessor| amd.code_runs_on(hardware.processor());
-            object.target.amd().is_some_and(stands_in)
-        };
-        for (index, _) in self.candidates.extract_if(.., |candidate| !runs(candidate)) {
+        let cannot_run = |&mut (index, _): &mut (usize, Fit)| !runs_on(hardware, &objects[index]);
+        for (index, _) in self.candidates.extract_if(.., cannot_run) {
             let hardware = hardware.clone();
             self.near_misses.push((index, Refusal::Posed { hardware }));
         }
@@ -112,6 +109,15 @@ impl Ranking {
     }
 }
 
+/// Whether `object`, which fits what `hardware` poses as, runs on it all the same.
+fn runs_on(hardware: &TargetId, object: &Header) -> bool {
+    if object.target.is_generic() {
+        return !loses_data_with_ecc(hardware, object);
+    }
+    let built_for = object.target.amd();
+    built_for.is_some_and(|amd| amd.code_runs_on(hardware.processor()))
+}
+
 /// LLVM's manual gives that generic no `sramecc`. With it on, its 16-bit loads clear the other half of a register.
 fn loses_data_with_ecc(device: &TargetId, object: &Header) -> bool {
     object.target.processor() == "gfx9-generic" && device.feature(Feature::Sramecc) == Some(true)
@@ -126,9 +132,10 @@ fn fit(device: &TargetId, built_for: &TargetId) -> Option<Fit> {
         (Vendor::Amd, Some(known)) => {
             (known.family == Some(built_for.processor())).then_some(Fit::Family)
         }
-        (Vendor::Amd, None) => (built_for.is_generic()
-            && built_for.amd_major() == device.amd_major())
-        .then_some(Fit::Guess),
+        (Vendor::Amd, None) => {
+            let has_same_major = built_for.amd_major() == device.amd_major();
+            (built_for.is_generic() && has_same_major).then_some(Fit::Guess)
+        }
     }
 }
 
@@ -158,43 +165,53 @@ pub fn entry_to_add(
     runtime: Option<Version>,
     shipped: &[Header],
 ) -> Option<String> {
-    let bare = TargetId::parse_known(device.processor()).ok();
-    if device.vendor() == Vendor::Intel {
-        return shipped
-            .iter()
-            .all(|object| object.target != *device)
-            .then(|| format!("\"{device}\","));
+    match device.vendor() {
+        Vendor::Amd => entry_for_amd(device, runtime, shipped),
+        Vendor::Nvidia => entry_for_nvidia(device, runtime),
+        Vendor::Intel => entry_for_intel(device, shipped),
     }
-    if device.vendor() == Vendor::Nvidia {
-        let fits = |sm: u32, ptx| {
-            sm <= device.sm().unwrap_or(0) && runtime.is_none_or(|runtime| runtime >= cuda_for(ptx))
-        };
-        let best = crate::processor::NVIDIA
-            .iter()
-            .rfind(|known| fits(known.sm, known.ptx))?;
-        return Some(format!("\"sm_{}\",", best.sm));
-    }
+}
+
+fn entry_for_amd(
+    device: &TargetId,
+    runtime: Option<Version>,
+    shipped: &[Header],
+) -> Option<String> {
+    let mut id = TargetId::parse_known(device.processor()).ok()?;
     // Beside another variant of its processor, an entry must state the features that tell them apart.
-    let mut id = bare?;
-    for sibling in shipped
-        .iter()
-        .filter(|object| object.target.processor() == device.processor())
-    {
-        for (feature, _) in sibling.target.stated_features() {
+    for object in shipped {
+        if object.target.processor() != device.processor() {
+            continue;
+        }
+        for (feature, _) in object.target.stated_features() {
             id = id.with_feature(feature, device.feature(feature));
         }
     }
     let by_default = Header {
-        target: id.clone(),
+        target: id,
         format: Format::CodeObject(5),
     };
-    Some(
-        if runtime.is_some_and(|runtime| runtime < by_default.runtime_needed()) {
-            format!("{{ id = \"{id}\", code-object-version = 4 }},")
-        } else {
-            format!("\"{id}\",")
-        },
-    )
+    let is_too_old = runtime.is_some_and(|runtime| runtime < by_default.runtime_needed());
+    let id = by_default.target;
+    if is_too_old {
+        Some(format!("{{ id = \"{id}\", code-object-version = 4 }},"))
+    } else {
+        Some(format!("\"{id}\","))
+    }
+}
+
+fn entry_for_nvidia(device: &TargetId, runtime: Option<Version>) -> Option<String> {
+    let device_sm = device.sm()?;
+    let best = NVIDIA.iter().rfind(|known| {
+        let driver_reads_it = runtime.is_none_or(|runtime| runtime >= cuda_for(known.ptx));
+        known.sm <= device_sm && driver_reads_it
+    })?;
+    Some(format!("\"sm_{}\",", best.sm))
+}
+
+fn entry_for_intel(device: &TargetId, shipped: &[Header]) -> Option<String> {
+    let is_shipped = shipped.iter().any(|object| object.target == *device);
+    (!is_shipped).then(|| format!("\"{device}\","))
 }
 
 impl fmt::Display for Fit {
@@ -249,10 +266,8 @@ impl fmt::Display for Refusal {
                 } else {
                     header.format.to_string()
                 };
-                let (name, needed) = (
-                    header.target.vendor().runtime_name(),
-                    header.runtime_needed(),
-                );
+                let name = header.target.vendor().runtime_name();
+                let needed = header.runtime_needed();
                 write!(
                     f,
                     "{what} needs {name} {needed} or later, and this is {name} {runtime}: upgrade it"

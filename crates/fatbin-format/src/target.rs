@@ -1,4 +1,5 @@
-//! Target IDs: `gfx90a:sramecc+:xnack-`, `gfx11-generic`, `sm_75`, `spirv64`.
+//! [Target IDs](https://clang.llvm.org/docs/ClangOffloadBundler.html#target-id): `gfx90a:sramecc+:xnack-`,
+//! `gfx11-generic`, `sm_75`, `spirv64`.
 
 use std::fmt;
 use std::str::FromStr;
@@ -56,52 +57,63 @@ impl FromStr for TargetId {
             .take(LONGEST)
             .map(|c| c.to_ascii_lowercase())
             .collect();
-        let after_triple = Vendor::ALL
-            .iter()
-            .find_map(|vendor| text.split_once(vendor.triple()));
-        let id = match after_triple {
-            Some(("" | "hip-" | "hipv4-", id)) => id.trim_start_matches('-'),
-            _ => &text,
-        };
-        let mut parts = id.split(':').map(str::trim);
+        let mut parts = without_triple(&text).split(':').map(str::trim);
         let name = parts.next().unwrap_or_default();
         let mut id = Self::bare(name)
             .ok_or_else(|| ParseTargetError::UnknownProcessor { name: name.into() })?;
         for part in parts {
-            let (feature, is_on) = (Feature::ALL
-                .into_iter()
-                .flat_map(|feature| [(feature, true), (feature, false)]))
-            .find(|&(feature, is_on)| feature.signed(is_on) == part)
-            .ok_or_else(|| ParseTargetError::UnknownFeature(part.into()))?;
+            let (feature, is_on) = Feature::parse_signed(part)
+                .ok_or_else(|| ParseTargetError::UnknownFeature(part.into()))?;
             if id.vendor() != Vendor::Amd {
                 return Err(ParseTargetError::UnsupportedFeature {
                     processor: id.processor,
                     feature,
                 });
             }
-            if id.features[feature as usize].replace(is_on).is_some() {
+            if id.feature(feature).is_some() {
                 return Err(ParseTargetError::RepeatedFeature(feature));
             }
+            id.features[feature as usize] = Some(is_on);
         }
         Ok(id)
     }
 }
 
+/// `gfx90a` for `hipv4-amdgcn-amd-amdhsa--gfx90a`.
+fn without_triple(text: &str) -> &str {
+    let around_triple = Vendor::ALL
+        .iter()
+        .find_map(|vendor| text.split_once(vendor.triple()));
+    match around_triple {
+        Some(("" | "hip-" | "hipv4-", id)) => id.trim_start_matches('-'),
+        _ => text,
+    }
+}
+
+fn is_processor_name(name: &str) -> bool {
+    if let Some(version) = name.strip_prefix("gfx") {
+        return match version.strip_suffix("-generic") {
+            Some(family) => family
+                .splitn(2, '-')
+                .all(|number| is_short_number(number, 10)),
+            None => version.len() >= 3 && is_short_number(version, 16),
+        };
+    }
+    if let Some(version) = name.strip_prefix("sm_") {
+        let number = version.strip_suffix(['a', 'f']).unwrap_or(version);
+        return is_short_number(number, 10);
+    }
+    name == SPIRV
+}
+
+fn is_short_number(text: &str, radix: u32) -> bool {
+    (1..=4).contains(&text.len()) && text.chars().all(|c| c.is_digit(radix))
+}
+
 impl TargetId {
     /// The ID with no features, if `name` has the form of a processor's name.
     pub fn bare(name: &str) -> Option<Self> {
-        let is_number = |text: &str, radix| {
-            (1..=4).contains(&text.len()) && text.chars().all(|c| c.is_digit(radix))
-        };
-        let is_well_formed = match (name.strip_prefix("gfx"), name.strip_prefix("sm_")) {
-            (Some(rest), _) => match rest.strip_suffix("-generic") {
-                Some(version) => version.splitn(2, '-').all(|number| is_number(number, 10)),
-                None => rest.len() >= 3 && is_number(rest, 16),
-            },
-            (_, Some(rest)) => is_number(rest.strip_suffix(['a', 'f']).unwrap_or(rest), 10),
-            _ => name == SPIRV,
-        };
-        is_well_formed.then(|| Self {
+        is_processor_name(name).then(|| Self {
             processor: name.to_ascii_lowercase(),
             features: [None; 2],
         })
@@ -117,19 +129,20 @@ impl TargetId {
     /// Parses something to build for: the processor is in our table and has the features.
     pub fn parse_known(text: &str) -> Result<Self, ParseTargetError> {
         let id: Self = text.parse()?;
-        if id.amd().is_none() && id.nvidia().is_none() && id.vendor() != Vendor::Intel {
+        let amd = id.amd();
+        let is_known = amd.is_some() || id.nvidia().is_some() || id.vendor() == Vendor::Intel;
+        if !is_known {
             return Err(ParseTargetError::UnknownProcessor { name: id.processor });
         }
-        let lacking = id
-            .stated_features()
-            .find(|&(feature, _)| !id.amd().is_some_and(|amd| amd.has(feature)));
-        match lacking {
-            Some((feature, _)) => Err(ParseTargetError::UnsupportedFeature {
-                processor: id.processor,
-                feature,
-            }),
-            None => Ok(id),
+        for (feature, _) in id.stated_features() {
+            if !amd.is_some_and(|amd| amd.has(feature)) {
+                return Err(ParseTargetError::UnsupportedFeature {
+                    processor: id.processor,
+                    feature,
+                });
+            }
         }
+        Ok(id)
     }
 
     pub fn processor(&self) -> &str {
@@ -162,11 +175,12 @@ impl TargetId {
     /// 10 for `gfx1030` and for `gfx10-3-generic`.
     pub fn amd_major(&self) -> Option<u32> {
         let version = self.processor.strip_prefix("gfx")?;
-        version
-            .split_once('-')
-            .map_or(&version[..version.len() - 2], |(major, _)| major)
-            .parse()
-            .ok()
+        let major = match version.split_once('-') {
+            Some((major, _)) => major,
+            // The minor version and the stepping have a digit each.
+            None => &version[..version.len() - 2],
+        };
+        major.parse().ok()
     }
 
     /// Those that code for it can have, the usual one first.
@@ -215,10 +229,12 @@ impl TargetId {
 
 impl fmt::Display for TargetId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let features = self
-            .stated_features()
-            .map(|(feature, is_on)| format!(":{}", feature.signed(is_on)));
-        f.pad(&features.fold(self.processor.clone(), |id, feature| id + &feature))
+        let mut text = self.processor.clone();
+        for (feature, is_on) in self.stated_features() {
+            text += ":";
+            text += &feature.signed(is_on);
+        }
+        f.pad(&text)
     }
 }
 
