@@ -7,7 +7,8 @@ use crate::code_object::{Format, Header};
 
 /// A program links it beside the bundle, and so can choose a GPU and find a kernel's bundle with none unpacked.
 ///
-/// It is never stored: the builder that writes it and the run time that reads it are of one release.
+/// It is never stored: the builder that writes it and the run time that reads it are of one release. Its bytes are
+/// [MessagePack](https://msgpack.org), with structs as arrays.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contents {
     /// The crates that were compiled into it, as `module_path!` names them.

@@ -3,6 +3,9 @@
 //! The builder numbers the kernels, the places in the source that can panic, and the messages, and puts
 //! those lists into the object. A thread that panics then only has to store one number, its *code*, and
 //! the *values* that its message shows.
+//!
+//! A code is the sum of three *parts*: one for the kernel, one for the place and one for the message. Less one, it
+//! is a number whose digits are those three, the kernel's lowest, each in the base of its list's length.
 
 use std::ffi::CStr;
 use std::sync::LazyLock;
@@ -43,7 +46,7 @@ pub struct PanicSites {
     messages: Vec<Vec<Piece>>,
 }
 
-/// A part of a message.
+/// A stretch of a message.
 #[derive(Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Piece {
     Text(String),
@@ -103,7 +106,7 @@ impl PanicSites {
         }
     }
 
-    /// Lists a place, and gives its part of a code; a code is the sum of its parts.
+    /// Lists a place, and gives its part of a code.
     ///
     /// `None` if the codes would not fit 32 bits.
     pub fn add(&mut self, file: &str, line: u32, column: u32) -> Option<u32> {

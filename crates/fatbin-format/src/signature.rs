@@ -2,6 +2,11 @@
 
 use crate::mangling::{demangle, mangle};
 
+// Where each group of digits ends.
+const SOURCE_END: usize = 16;
+const LAYOUT_END: usize = SOURCE_END + 12;
+const DIGITS_END: usize = LAYOUT_END + 4;
+
 /// What `#[kernel]` records about a kernel, in the symbol [`Signature::symbol`].
 ///
 /// The text is 16 hex digits that identify the kernel's source, 12 for the layout of its types, 4
@@ -46,7 +51,7 @@ impl Signature {
     }
 
     pub fn parse(text: &[u8]) -> Option<Self> {
-        let (digits, letters) = text.split_at_checked(32)?;
+        let (digits, letters) = text.split_at_checked(DIGITS_END)?;
         let is_word = |&letter: &u8| Word::from_letter(letter).is_some();
         let is_valid = digits.iter().all(u8::is_ascii_hexdigit) && letters.iter().all(is_word);
         is_valid.then(|| Self(String::from_utf8_lossy(text).into_owned()))
@@ -58,15 +63,16 @@ impl Signature {
 
     /// The digits that identify the kernel's source.
     pub(crate) fn source(&self) -> &str {
-        &self.0[..16]
+        &self.0[..SOURCE_END]
     }
 
     pub fn max_block_threads(&self) -> u32 {
-        u32::from_str_radix(&self.0[28..32], 16).expect("`parse` has checked the digits")
+        let digits = &self.0[LAYOUT_END..DIGITS_END];
+        u32::from_str_radix(digits, 16).expect("`parse` has checked the digits")
     }
 
     pub fn words(&self) -> impl Iterator<Item = Word> {
-        self.0[32..].bytes().filter_map(Word::from_letter)
+        self.0[DIGITS_END..].bytes().filter_map(Word::from_letter)
     }
 }
 

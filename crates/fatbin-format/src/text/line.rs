@@ -103,7 +103,10 @@ impl<'a> Reader<'a> {
         spec.shows_sign = self.skip("+");
         self.skip("-");
         spec.is_alternate = self.skip("#");
-        spec.pads_with_zeros = !self.rest.starts_with("0$") && self.skip("0");
+        // `0$` is no flag: it takes the width from the first argument.
+        if !self.rest.starts_with("0$") {
+            spec.pads_with_zeros = self.skip("0");
+        }
         if let Some(width) = self.number() {
             spec.width = self.count(width)?;
         }

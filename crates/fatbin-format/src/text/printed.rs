@@ -64,8 +64,9 @@ impl Printed {
     pub fn lines(bytes: &[u8]) -> impl Iterator<Item = Option<Line>> {
         let mut words = Words(bytes.as_chunks().0);
         std::iter::from_fn(move || {
-            let (letter, count) = std::iter::from_fn(|| words.tag()).find(|&tag| tag != (0, 0))?;
-            let contents = words.take(count).filter(|_| matches!(letter, b'1' | b'2'));
+            let (letter, count) = words.first_used_tag()?;
+            let is_line = matches!(letter, b'1' | b'2');
+            let contents = words.take(count).filter(|_| is_line);
             let Some(contents) = contents else {
                 // Nothing shows where the next line begins.
                 words.0 = &[];
@@ -84,13 +85,24 @@ impl<'a> Words<'a> {
         self.0.split_off(..count).map(Words)
     }
 
+    /// Its letter and its count.
     fn tag(&mut self) -> Option<(u8, usize)> {
         let tag = u32::from_le_bytes(*self.0.split_off_first()?);
         Some((tag as u8, tag as usize >> 8))
     }
 
+    fn first_used_tag(&mut self) -> Option<(u8, usize)> {
+        loop {
+            let tag = self.tag()?;
+            if tag != (0, 0) {
+                return Some(tag);
+            }
+        }
+    }
+
     fn bytes(&mut self, count: usize) -> Option<&'a [u8]> {
-        self.take(count.div_ceil(4))?.0.as_flattened().get(..count)
+        let words = self.take(count.div_ceil(4))?;
+        words.0.as_flattened().get(..count)
     }
 
     fn line(mut self) -> Option<String> {
@@ -109,13 +121,22 @@ impl<'a> Words<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Option<Value> {
-        let (letter, count) = self.tag().filter(|_| depth < MAX_DEPTH)?;
+        if depth >= MAX_DEPTH {
+            return None;
+        }
+        let (letter, count) = self.tag()?;
         let scalar = match (letter, count) {
             (b'[', _) => return self.items(count, depth).map(Value::List),
             (b'(', _) => return self.items(count, depth).map(Value::Tuple),
             (b'?', 0) => return Some(Value::Optional(None)),
-            (b'?', 1) => return Some(Value::Optional(Some(self.value(depth + 1)?.into()))),
-            (b's', _) => return Some(Value::Text(str::from_utf8(self.bytes(count)?).ok()?.into())),
+            (b'?', 1) => {
+                let inner = self.value(depth + 1)?;
+                return Some(Value::Optional(Some(Box::new(inner))));
+            }
+            (b's', _) => {
+                let text = str::from_utf8(self.bytes(count)?).ok()?;
+                return Some(Value::Text(text.into()));
+            }
             (b'b', 1) => Scalar::Bool,
             (b'c', 4) => Scalar::Char,
             _ => Scalar::named(&format!("{}{}", char::from(letter), 8 * count))?,

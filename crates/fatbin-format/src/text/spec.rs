@@ -1,4 +1,5 @@
-//! How to format one value: what follows the colon in `{:>8.2e}`.
+//! How to format one value: [what follows the colon](https://doc.rust-lang.org/std/fmt/#formatting-parameters) in
+//! `{:>8.2e}`.
 
 use serde::{Deserialize, Serialize};
 
