@@ -7,6 +7,7 @@ mod export;
 mod format_with;
 mod instance;
 mod kernel;
+mod libraries;
 mod linked;
 mod options;
 mod parameter;
