@@ -1,3 +1,5 @@
+//! Expands `embedded!` into the bundle that the builder has named, in a section of its own.
+
 use proc_macro2::TokenStream;
 use quote::quote;
 

@@ -17,7 +17,7 @@ pub struct Export {
     pub description: Ident,
     /// What `concat!` can take, and no other export of this name and module has.
     pub unique: TokenStream,
-    /// The argument of `signature`.
+    /// The hash of the place that lists an instance, which goes into its signature. Zero for any other kernel.
     pub listing: TokenStream,
 }
 
@@ -31,7 +31,12 @@ impl ToTokens for Export {
 impl Export {
     /// The type and the value of the signature's `static`, with `=` between them.
     fn signature(&self) -> TokenStream {
-        let (device_crate, entry, listing) = (&self.device_crate, &self.entry, &self.listing);
+        let Self {
+            device_crate,
+            entry,
+            listing,
+            ..
+        } = self;
         let private = quote!(#device_crate::__private);
         quote! {
             [u8; #private::SIGNATURE_DIGITS + <#entry as #private::Entry>::SHAPE.words] =
@@ -40,8 +45,14 @@ impl Export {
     }
 
     fn for_gpu(&self) -> TokenStream {
-        let (device_crate, entry) = (&self.device_crate, &self.entry);
-        let (name, unique, signature) = (&self.name, &self.unique, self.signature());
+        let Self {
+            device_crate,
+            entry,
+            name,
+            unique,
+            ..
+        } = self;
+        let signature = self.signature();
         // `prepare/link.rs` of `fatbin-codegen` takes this apart.
         let key = quote!(::core::module_path!(), "@", #unique, "@", #name);
         quote! {
@@ -60,8 +71,14 @@ impl Export {
     }
 
     fn for_host(&self) -> TokenStream {
-        let (device_crate, entry) = (&self.device_crate, &self.entry);
-        let (name, description, signature) = (&self.name, &self.description, self.signature());
+        let Self {
+            device_crate,
+            entry,
+            name,
+            description,
+            ..
+        } = self;
+        let signature = self.signature();
         let private = quote!(#device_crate::__private);
         let register = before_main(quote!(#private::register(&#description)));
         quote! {

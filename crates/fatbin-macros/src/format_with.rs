@@ -1,6 +1,7 @@
 //! The inside of `println!`: lists a format's values, those that it captures too.
 //!
-//! It changes each name in the format to a position. rustc checks all else, in `format_args!`.
+//! It changes each name in the [format](https://doc.rust-lang.org/std/fmt/#syntax) to a position. rustc checks all
+//! else, in `format_args!`.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{format_ident, quote};
@@ -67,22 +68,24 @@ pub fn expand(input: Input) -> Result<TokenStream> {
         function, channel, ..
     } = input;
     let span = input.format.span();
-    let given = input.arguments.len();
+    let given_count = input.arguments.len();
     let mut arguments = Arguments {
         list: input.arguments,
         span,
     };
-    let format = arguments.without_names(&input.format.value())? + &input.ending.value();
+    let mut format = arguments.without_names(&input.format.value())?;
+    format += &input.ending.value();
     let format = LitStr::new(&format, span);
     let values: Vec<_> = arguments.list.iter().map(|one| &one.value).collect();
     let local = |position| format_ident!("value{position}", span = Span::mixed_site());
     let locals: Vec<_> = (0..values.len()).map(local).collect();
+    // Such as `(value0, (value1, ()))`, which a trait can take apart whatever its length.
     let pairs = locals
         .iter()
         .rfold(quote!(()), |rest, local| quote!((#local, #rest)));
     // rustc gets the format as it was written, so that its errors are the usual ones.
     let original = &input.format;
-    let given = arguments.list[..given].iter().zip(&locals);
+    let given = arguments.list[..given_count].iter().zip(&locals);
     let given = given.map(|(argument, local)| match &argument.name {
         Some(name) => {
             let name = format_ident!("r#{name}", span = span);
@@ -115,7 +118,8 @@ impl Arguments {
         let mut rest = format;
         while let Some(brace) = rest.find('{') {
             let is_escaped = rest[brace..].starts_with("{{");
-            let (text, after) = rest.split_at(brace + if is_escaped { 2 } else { 1 });
+            let brace_count = if is_escaped { 2 } else { 1 };
+            let (text, after) = rest.split_at(brace + brace_count);
             changed += text;
             rest = after;
             if !is_escaped {
@@ -127,7 +131,8 @@ impl Arguments {
 
     /// Moves what comes before the closing brace from `text` to `changed`, and gives the rest.
     fn placeholder<'a>(&mut self, text: &'a str, changed: &mut String) -> Result<&'a str> {
-        let (name, rest) = text.split_at(text.find([':', '}']).unwrap_or(0));
+        let name_end = text.find([':', '}']).unwrap_or(0);
+        let (name, rest) = text.split_at(name_end);
         *changed += &self.position_of(name.trim_end());
         // The fill may be any letter, even a brace.
         let fill_end = match rest.char_indices().nth(2) {
@@ -136,7 +141,8 @@ impl Arguments {
         };
         let (fill, rest) = rest.split_at(fill_end);
         *changed += fill;
-        let (spec, rest) = rest.split_at(rest.find('}').unwrap_or(0));
+        let spec_end = rest.find('}').unwrap_or(0);
+        let (spec, rest) = rest.split_at(spec_end);
         if spec.trim_end().ends_with('p') {
             let advice = "a kernel cannot print with `{:p}`: print `pointer.addr()` with `{:#x}`";
             return Err(Error::new(self.span, advice));

@@ -60,8 +60,9 @@ fn short_name(tokens: TokenStream) -> String {
     let mut name = String::new();
     for (position, piece) in pieces.iter().enumerate() {
         let next = pieces.get(position + 1).map_or("", String::as_str);
-        let after_next = pieces.get(position + 3).map_or("", String::as_str);
-        let leads_a_path = is_word(piece) && next == ":" && after_next != "<";
+        // In `name::<`, the colons are a piece each.
+        let after_colons = pieces.get(position + 3).map_or("", String::as_str);
+        let leads_a_path = is_word(piece) && next == ":" && after_colons != "<";
         let follows_an_owner = piece == ":" && name.ends_with(['>', ':']);
         if leads_a_path || (piece == ":" && !follows_an_owner) {
             continue;

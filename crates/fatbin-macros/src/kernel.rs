@@ -1,6 +1,7 @@
 //! Expands `#[kernel]` into the body, a type that implements `Entry` for it, and the launch function.
 //!
-//! A kernel that is not generic is exported at once. For one that is, `instances!` does that.
+//! That type is the kernel's *marker*. A kernel that is not generic is exported at once. For one that is,
+//! `instances!` does that.
 
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -20,6 +21,7 @@ struct Kernel {
     vis: Visibility,
     sig: Signature,
     parameters: Vec<Parameter>,
+    /// A hash of the function and of its crate.
     source: u64,
 }
 
@@ -92,7 +94,9 @@ impl Kernel {
     }
 
     fn marker_definition(&self) -> TokenStream {
-        let (marker, vis, generics) = (self.marker(), &self.vis, &self.sig.generics);
+        let marker = self.marker();
+        let vis = &self.vis;
+        let generics = &self.sig.generics;
         if !self.is_generic() {
             return quote!(#[allow(non_camel_case_types)] struct #marker;);
         }
@@ -110,7 +114,9 @@ impl Kernel {
 
     fn entry(&self) -> TokenStream {
         let private = quote!(::fatbin_device::__private);
-        let (marker, body, source) = (self.marker(), self.body(), self.source);
+        let marker = self.marker();
+        let body = self.body();
+        let source = self.source;
         let definition = self.marker_definition();
         let (generics, arguments, where_clause) = self.sig.generics.split_for_impl();
         let turbofish = arguments.as_turbofish();
@@ -165,7 +171,8 @@ impl Kernel {
     fn launch_function(&self) -> TokenStream {
         let private = quote!(::fatbin_device::__private);
         let Self { docs, vis, .. } = self;
-        let (ident, unsafety) = (&self.sig.ident, &self.sig.safety);
+        let ident = &self.sig.ident;
+        let unsafety = &self.sig.safety;
         let (_, arguments, _) = self.sig.generics.split_for_impl();
         let start = if self.is_generic() {
             quote!(#private::Packed::for_instance::<#ident #arguments>())
@@ -178,7 +185,8 @@ impl Kernel {
         generics.params.insert(0, parse_quote!('call));
         // An instance is found by its `TypeId`.
         for parameter in self.sig.generics.type_params() {
-            let (ty, bounds) = (&parameter.ident, generics.make_where_clause());
+            let ty = &parameter.ident;
+            let bounds = generics.make_where_clause();
             bounds.predicates.push(parse_quote!(#ty: 'static));
         }
         let where_clause = &generics.where_clause;
@@ -197,7 +205,7 @@ impl Kernel {
                 {
                     let mut #packed = #start;
                     #(#as_parameter::pack(#host_arguments, &mut #packed);)*
-                    // SAFETY: every parameter was packed above, in order.
+                    // SAFETY: each of the kernel's parameters has been packed once, in order, by its own type.
                     unsafe { #packed.into_call() }
                 }
             }

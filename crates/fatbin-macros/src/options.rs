@@ -65,10 +65,11 @@ fn parse_block(input: ParseStream) -> Result<Blocks> {
 
 impl Options {
     fn set_blocks(&mut self, option: &Ident, blocks: Blocks) -> Result<()> {
-        if self.blocks.replace(blocks).is_some() {
+        if self.blocks.is_some() {
             let message = "give `block` or `max_block_threads`, and only once";
             return Err(Error::new(option.span(), message));
         }
+        self.blocks = Some(blocks);
         Ok(())
     }
 

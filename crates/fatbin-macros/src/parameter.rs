@@ -68,7 +68,9 @@ impl Parameter {
 
     /// The launch function's parameter, if it has one for this.
     pub fn on_host(&self) -> Option<TokenStream> {
-        let (name, ty, as_trait) = (self.name.as_ref()?, &self.ty, self.as_trait());
+        let name = self.name.as_ref()?;
+        let ty = &self.ty;
+        let as_trait = self.as_trait();
         Some(match &self.form {
             Form::GenericValue => quote!(#name: #ty),
             Form::GenericSlice(element) => {

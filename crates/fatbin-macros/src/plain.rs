@@ -1,7 +1,9 @@
+//! Expands `#[derive(Plain)]`.
+
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Result, parse_quote_spanned};
+use syn::{Attribute, Data, DeriveInput, Error, Result, parse_quote_spanned};
 
 pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
     let name = &item.ident;
@@ -11,14 +13,7 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
             "only a struct can be `Plain`: pass an enum as a number",
         ));
     };
-    let has_fixed_layout = (item
-        .attrs
-        .iter()
-        .filter(|attribute| attribute.path().is_ident("repr")))
-    .filter_map(|attribute| attribute.meta.require_list().ok())
-    .flat_map(|list| list.tokens.clone())
-    .any(|token| matches!(token.to_string().as_str(), "C" | "transparent"));
-    if !has_fixed_layout {
+    if !item.attrs.iter().any(fixes_the_layout) {
         return Err(Error::new(
             name.span(),
             "add `#[repr(C)]`, so that the host and the GPU lay this struct out alike",
@@ -41,9 +36,24 @@ pub fn expand(mut item: DeriveInput) -> Result<TokenStream> {
     let layout = quote!(::fatbin_device::__private::Layout);
     let (generics, arguments, bounds) = item.generics.split_for_impl();
     Ok(quote! {
-        // SAFETY: the layout is fixed and every field is plain.
+        // SAFETY: `repr` fixes the layout, and the bounds make every field `Plain`.
         unsafe impl #generics ::fatbin_device::Plain for #name #arguments #bounds {
             const __LAYOUT: #layout = #layout::of::<Self>(::core::stringify!(#name)) #(#fields)*;
         }
     })
+}
+
+fn fixes_the_layout(attribute: &Attribute) -> bool {
+    if !attribute.path().is_ident("repr") {
+        return false;
+    }
+    let Ok(list) = attribute.meta.require_list() else {
+        return false;
+    };
+    let mut words = list
+        .tokens
+        .clone()
+        .into_iter()
+        .map(|token| token.to_string());
+    words.any(|word| word == "C" || word == "transparent")
 }

@@ -21,7 +21,8 @@ pub fn values_of(name: &str) -> Vec<String> {
 pub fn crate_root() -> Option<PathBuf> {
     let is_a_source =
         |argument: &String| argument.ends_with(".rs") && Path::new(argument).is_file();
-    path::absolute(all().into_iter().find(is_a_source)?).ok()
+    let source = all().into_iter().find(is_a_source)?;
+    path::absolute(source).ok()
 }
 
 fn all() -> Vec<String> {

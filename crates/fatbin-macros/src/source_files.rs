@@ -48,7 +48,13 @@ impl Search<'_> {
     }
 
     fn read_data(&mut self, file: &Path) {
-        if file.is_file() && fs::read(file).is_ok_and(|bytes| !may_be_gpu_code(&bytes)) {
+        if !file.is_file() {
+            return;
+        }
+        let Ok(bytes) = fs::read(file) else {
+            return;
+        };
+        if !may_be_gpu_code(&bytes) {
             self.add(file);
         }
     }
@@ -58,7 +64,8 @@ impl Search<'_> {
             return;
         };
         // A module may name its own file, under some `cfg`.
-        if !self.seen.insert((real_file, modules.canonicalize().ok())) {
+        let is_new = self.seen.insert((real_file, modules.canonicalize().ok()));
+        if !is_new {
             return;
         }
         let Ok(text) = fs::read_to_string(file) else {
