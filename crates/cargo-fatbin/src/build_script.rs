@@ -9,7 +9,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use fatbin_format::{Contents, StoredHeader, Vendor};
+use fatbin_format::{Contents, StoredHeader};
 
 use crate::application::{self, APPLICATION_VARIABLE, RELEASE_VARIABLE, Release};
 use crate::config::Unchecked;
@@ -21,7 +21,7 @@ use crate::options::Options;
 use crate::output::join;
 use crate::project::Project;
 use crate::surrogate::{self, Surrogate};
-use crate::{cargo, device, environment, files};
+use crate::{cargo, device, environment, files, vendors};
 
 /// What `fatbin::embedded!` links beside the bundle.
 const CONTENTS_VARIABLE: &str = "FATBIN_BUNDLE_CONTENTS";
@@ -33,10 +33,7 @@ pub fn run(mut options: Options) -> Result<()> {
     println!("cargo::rerun-if-env-changed={RELEASE_VARIABLE}");
     // The host is the kernel crate too, and this is its build for a GPU.
     let target = env::var("TARGET").unwrap_or_default();
-    if [Vendor::Amd, Vendor::Nvidia]
-        .map(Vendor::triple)
-        .contains(&target.as_str())
-    {
+    if vendors::rustc_triples().any(|triple| triple == target) {
         return Ok(());
     }
     let release = Release::from_environment()?;

@@ -2,20 +2,12 @@
 
 use anyhow::{Result, bail};
 use fatbin_format::code_object::Header;
-use fatbin_format::processor::{AMD, Kind, NVIDIA};
 use fatbin_format::rank::rank;
 use fatbin_format::{Feature, TargetId};
 use serde::Serialize;
 
 use crate::output::join;
-
-/// They all run the one target, so they count as one processor.
-const INTEL_PRODUCTS: &[&str] = &[
-    "Intel Arc",
-    "Intel Iris Xe",
-    "Intel UHD Graphics",
-    "Intel Data Center GPU",
-];
+use crate::vendors;
 
 /// A real processor, and the products that have it.
 #[derive(Clone, Serialize)]
@@ -25,39 +17,34 @@ pub struct Gpu {
 }
 
 pub fn known_gpus() -> impl Iterator<Item = Gpu> {
-    let amd = AMD
-        .iter()
-        .filter(|amd| amd.kind != Kind::Generic)
-        .map(|amd| (amd.name.to_owned(), amd.products));
-    let nvidia = NVIDIA
-        .iter()
-        .map(|nvidia| (format!("sm_{}", nvidia.sm), nvidia.products));
-    let intel = (TargetId::spirv().to_string(), INTEL_PRODUCTS);
-    amd.chain(nvidia)
-        .chain([intel])
-        .filter_map(|(name, products)| {
-            Some(Gpu {
-                processor: TargetId::bare(&name)?,
-                products,
-            })
+    let processors = vendors::all().flat_map(|vendor| vendor.processors());
+    processors.filter_map(|(name, products)| {
+        let processor = TargetId::bare(&name)?;
+        Some(Gpu {
+            processor,
+            products,
         })
+    })
 }
 
 impl Gpu {
     /// Every ID that it can report, the usual one first.
     pub fn variants(&self) -> Vec<TargetId> {
         let mut variants = vec![self.processor.clone()];
-        for feature in Feature::ALL
-            .into_iter()
-            .filter(|&feature| self.processor.amd().is_some_and(|amd| amd.has(feature)))
-        {
+        let Some(amd) = self.processor.amd() else {
+            return variants;
+        };
+        for feature in Feature::ALL {
+            if !amd.has(feature) {
+                continue;
+            }
             let usual = feature == Feature::Sramecc;
-            variants = variants
-                .into_iter()
-                .flat_map(|id| {
-                    [usual, !usual].map(|is_on| id.clone().with_feature(feature, Some(is_on)))
-                })
-                .collect();
+            let mut with_both_settings = Vec::new();
+            for id in variants {
+                with_both_settings.push(id.clone().with_feature(feature, Some(usual)));
+                with_both_settings.push(id.with_feature(feature, Some(!usual)));
+            }
+            variants = with_both_settings;
         }
         variants
     }
@@ -65,9 +52,8 @@ impl Gpu {
     /// Whether `object` runs on some variant of it.
     pub fn runs(&self, object: &Header) -> bool {
         self.variants().iter().any(|variant| {
-            !rank(variant, None, std::slice::from_ref(object))
-                .candidates
-                .is_empty()
+            let ranking = rank(variant, None, std::slice::from_ref(object));
+            !ranking.candidates.is_empty()
         })
     }
 }
@@ -82,33 +68,19 @@ pub fn find_device(text: &str) -> Result<TargetId> {
         Err(error) => error,
     };
     let wanted = product_words(text);
-    if wanted
-        .iter()
-        .any(|word| ["intel", "arc", "iris", "uhd"].contains(&word.as_str()))
-    {
+    let is_intels = |word: &String| ["intel", "arc", "iris", "uhd"].contains(&word.as_str());
+    if wanted.iter().any(is_intels) {
         return Ok(TargetId::spirv());
     }
-    let matching = |is_match: &dyn Fn(&[String]) -> bool| -> Vec<Gpu> {
-        known_gpus()
-            .filter(|gpu| {
-                gpu.products
-                    .iter()
-                    .any(|product| is_match(&product_words(product)))
-            })
-            .collect()
-    };
-    let mut found = matching(&|words| words == wanted);
+    let mut found = with_product(|words| words == wanted);
     if found.is_empty() && !wanted.is_empty() {
-        found = matching(&|words| words.windows(wanted.len()).any(|window| window == wanted));
+        found = with_product(|words| words.windows(wanted.len()).any(|window| window == wanted));
     }
+    let lower = text.to_lowercase();
+    let was_meant_as_an_id = lower.contains("gfx") || lower.contains("sm_");
     match &found[..] {
         [only] => Ok(only.variants().swap_remove(0)),
-        [] if ["gfx", "sm_"]
-            .iter()
-            .any(|prefix| text.to_lowercase().contains(prefix)) =>
-        {
-            Err(error.into())
-        }
+        [] if was_meant_as_an_id => Err(error.into()),
         [] => bail!(
             "{text:?} is no GPU that fatbin knows by name: give its ID, such as gfx1031, which `rocminfo` prints, sm_86 or spirv64"
         ),
@@ -119,6 +91,14 @@ pub fn find_device(text: &str) -> Result<TargetId> {
             )
         }
     }
+}
+
+/// Those with a product whose [words](product_words) match.
+fn with_product(is_match: impl Fn(&[String]) -> bool) -> Vec<Gpu> {
+    let product_matches = |product: &&str| is_match(&product_words(product));
+    known_gpus()
+        .filter(|gpu| gpu.products.iter().any(product_matches))
+        .collect()
 }
 
 /// Runs of letters and of digits, without the brand, so that `rx6700xt` is `AMD Radeon RX 6700 XT`.

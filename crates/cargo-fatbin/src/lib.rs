@@ -30,6 +30,7 @@ mod gpus;
 mod host_target;
 mod inputs;
 mod output;
+mod vendors;
 mod verdict;
 
 // The options, and the plan that is made from them.

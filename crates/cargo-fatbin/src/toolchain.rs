@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use fatbin_format::{TargetId, Vendor, Version};
+use fatbin_format::{TargetId, Version};
 use serde::Serialize;
 use xshell::{Shell, cmd};
 
-use crate::environment;
 use crate::settings::Settings;
+use crate::{environment, vendors};
 
 /// The first with `core::arch::amdgpu`.
 const OLDEST: Version = Version(1, 95);
@@ -69,7 +69,7 @@ impl Toolchain {
             named
         };
         let mut processors = HashSet::new();
-        for triple in [Vendor::Amd.triple(), Vendor::Nvidia.triple()] {
+        for triple in vendors::rustc_triples() {
             // A compiler without one of the back ends just knows none of its processors.
             let listed = cmd!(shell, "{program} --print target-cpus --target {triple}")
                 .ignore_status()

@@ -1,13 +1,14 @@
 //! From one entry of the list to a target that can be built.
 
 use fatbin_codegen::Target;
-use fatbin_format::code_object::{Format, Header, spirv};
+use fatbin_format::code_object::Header;
 use fatbin_format::processor::{AMD, NVIDIA};
-use fatbin_format::{ParseTargetError, TargetId, Vendor};
+use fatbin_format::{ParseTargetError, TargetId};
 
 use super::{Entry, spelling};
 use crate::output::join;
 use crate::toolchain::Toolchain;
+use crate::vendors;
 
 /// Real, but not in LLVM 22: the first two were dropped, the last came later.
 const UNKNOWN_TO_LLVM: [&str; 3] = ["gfx940", "gfx941", "gfx12-5-generic"];
@@ -19,8 +20,8 @@ pub fn resolve(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Resu
     }
     let id = TargetId::parse_known(text).map_err(|error| explain(error, toolchain))?;
     let name = id.processor();
-    if let Some(toolchain) = toolchain.filter(|toolchain| !toolchain.knows(name)) {
-        return Err(unknown_to_rustc(name, Some(toolchain)));
+    if toolchain.is_some_and(|toolchain| !toolchain.knows(name)) {
+        return Err(unknown_to_rustc(name, toolchain));
     }
     let wave_sizes = id.wave_sizes();
     let wave_size = entry.wave_size.unwrap_or(wave_sizes[0]);
@@ -30,32 +31,7 @@ pub fn resolve(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Resu
             join(wave_sizes, " or ")
         ));
     }
-    let format = match (id.nvidia(), entry.code_object_version) {
-        (_, None) if id.vendor() == Vendor::Intel => Format::Spirv(spirv::VERSION),
-        (_, Some(_)) if id.vendor() == Vendor::Intel => {
-            return Err(format!(
-                "{name} is built as SPIR-V: remove `code-object-version`"
-            ));
-        }
-        (Some(nvidia), None) => Format::Ptx(nvidia.ptx),
-        (Some(_), Some(_)) => {
-            return Err(format!(
-                "{name} is built as PTX: remove `code-object-version`"
-            ));
-        }
-        (None, None) => Format::CodeObject(if id.is_generic() { 6 } else { 5 }),
-        (None, Some(..6)) if id.is_generic() => {
-            return Err(format!(
-                "generic targets such as {name} need code object version 6: remove `code-object-version`"
-            ));
-        }
-        (None, Some(version @ 4..=6)) => Format::CodeObject(version),
-        (None, Some(version)) => {
-            return Err(format!(
-                "there is no code object version {version} to build: use 4, 5 or 6"
-            ));
-        }
-    };
+    let format = vendors::of(id.vendor()).format(&id, entry.code_object_version)?;
     Ok(Target {
         header: Header { target: id, format },
         wave_size,
@@ -63,7 +39,8 @@ pub fn resolve(text: &str, entry: &Entry, toolchain: Option<&Toolchain>) -> Resu
 }
 
 pub fn describe_conflict(target: &Target, earlier: &Target, place: &str) -> String {
-    let (id, earlier) = (target.id(), earlier.id());
+    let id = target.id();
+    let earlier = earlier.id();
     if id == earlier {
         format!("{id} is a duplicate of {earlier} {place}: keep one")
     } else {
@@ -84,17 +61,19 @@ fn explain(error: ParseTargetError, toolchain: Option<&Toolchain>) -> String {
         .and_then(TargetId::amd_major)
         .filter(|_| !name.starts_with("gfx0"));
     let is_dropped = UNKNOWN_TO_LLVM.contains(&name.as_str());
+    let is_known_to_rustc =
+        id.is_some() && toolchain.is_some_and(|toolchain| toolchain.knows(name));
+    let is_too_old = matches!(amd_major, Some(6..=8));
+    let is_of_a_later_generation = matches!(amd_major, Some(13..=15));
     if !is_dropped && id.as_ref().is_some_and(may_be_new) {
         format!(
             "{name} is not a processor that fatbin knows, and may be newer than this fatbin or Rust: update both, or check its spelling with `cargo fatbin targets --all`"
         )
-    } else if id.is_some() && toolchain.is_some_and(|toolchain| toolchain.knows(name))
-        || matches!(amd_major, Some(6..=8))
-    {
+    } else if is_known_to_rustc || is_too_old {
         format!(
             "fatbin does not build for {name}: `cargo fatbin targets --all` lists what it does, from gfx9 and sm_35 on"
         )
-    } else if is_dropped || matches!(amd_major, Some(13..=15)) {
+    } else if is_dropped || is_of_a_later_generation {
         unknown_to_rustc(name, toolchain)
     } else {
         error.to_string()
