@@ -1,6 +1,7 @@
 //! `targets.toml` and `--offload-arch`, checked into a list of targets before anything compiles.
 
 mod file;
+mod source;
 mod spelling;
 mod target;
 
@@ -9,8 +10,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 pub use fatbin_codegen::Target;
 use fatbin_format::code_object::Header;
-use file::{Entry, Source};
+use file::{Contents, Entry};
+use source::Source;
 
+use crate::files;
 use crate::host_target::HostTarget;
 use crate::toolchain::Toolchain;
 
@@ -62,6 +65,18 @@ fn project_file(here: &Path) -> Option<PathBuf> {
         .find(|file| file.is_file())
 }
 
+/// A list that is kept outside any project is for the project that we are in.
+fn find_root(contents: &Contents, beside_list: &Path, of_project: &Path) -> PathBuf {
+    for folder in [beside_list, of_project] {
+        let has_kernels = folder.join(&contents.kernels).exists();
+        let has_host = folder.join(&contents.host).join("Cargo.toml").exists();
+        if has_kernels || (has_host && !contents.has_named_kernels) {
+            return folder.to_owned();
+        }
+    }
+    beside_list.to_owned()
+}
+
 impl Selection {
     pub fn is_in_project(&self) -> bool {
         let has_file = std::env::current_dir().is_ok_and(|here| project_file(&here).is_some());
@@ -71,16 +86,16 @@ impl Selection {
     pub fn read(&self) -> Result<Unchecked> {
         let here = std::env::current_dir().context("cannot find the working directory")?;
         let project_file = project_file(&here);
-        let file = self
-            .config
-            .as_ref()
-            .map(|file| here.join(file))
-            .or(project_file.clone());
+        let file = match &self.config {
+            Some(named) => Some(here.join(named)),
+            None => project_file.clone(),
+        };
         let source = match &file {
-            Some(file) => Source::new(
-                file.strip_prefix(&here).unwrap_or(file),
-                &crate::files::read_limited(file, MAX_FILE_MIB)?,
-            ),
+            Some(file) => {
+                let bytes = files::read_limited(file, MAX_FILE_MIB)?;
+                let name = file.strip_prefix(&here).unwrap_or(file);
+                Source::new(name, &bytes)
+            }
             None if !self.offload_arch.is_empty() => Source::new(Path::new(FILE_NAME), b""),
             None => {
                 bail!(
@@ -88,20 +103,14 @@ impl Selection {
                 )
             }
         };
-        let contents = source.parse()?;
+        let contents = file::parse(&source)?;
 
-        // A list that is kept outside any project is for the project that we are in.
-        let folders = [&file, &project_file]
-            .map(|file| file.as_deref().and_then(Path::parent).unwrap_or(&here));
-        let is_the_root = |folder: &&Path| {
-            let has_host = folder.join(&contents.host).join("Cargo.toml").exists();
-            folder.join(&contents.kernels).exists() || (has_host && !contents.has_named_kernels)
-        };
-        let root = folders
-            .into_iter()
-            .find(is_the_root)
-            .unwrap_or(folders[0])
-            .to_owned();
+        let beside_list = file.as_deref().and_then(Path::parent).unwrap_or(&here);
+        let of_project = project_file
+            .as_deref()
+            .and_then(Path::parent)
+            .unwrap_or(&here);
+        let root = find_root(&contents, beside_list, of_project);
         let entries = if self.offload_arch.is_empty() {
             contents.entries
         } else {
@@ -145,44 +154,37 @@ impl Unchecked {
             entries,
             ..
         } = self;
-        let ids = entries
-            .iter()
-            .flat_map(|entry| entry.ids().map(move |id| (id, entry)));
-        let ids: Vec<_> = ids.take(MAX_TARGETS + 1).collect();
-        if ids.len() > MAX_TARGETS {
-            bail!("there are more targets than the limit of {MAX_TARGETS}: list each once");
+        let mut ids = Vec::new();
+        for entry in &entries {
+            ids.extend(entry.ids().into_iter().map(|id| (id, entry)));
+            if ids.len() > MAX_TARGETS {
+                bail!("there are more targets than the limit of {MAX_TARGETS}: list each once");
+            }
         }
+
         let mut accepted: Vec<(Target, &Entry)> = Vec::new();
         let mut problems = Vec::new();
         for (id, entry) in ids {
-            let target = target::resolve(&id, entry, toolchain).and_then(|target| {
-                match accepted
-                    .iter()
-                    .find(|(earlier, _)| earlier.id().overlaps(target.id()))
-                {
-                    Some((earlier, its_entry)) => Err(target::describe_conflict(
-                        &target,
-                        earlier,
-                        &source.place_of(its_entry),
-                    )),
-                    None => Ok(target),
+            let target = match target::resolve(&id, entry, toolchain) {
+                Ok(target) => target,
+                Err(problem) => {
+                    problems.push((entry, problem));
+                    continue;
                 }
-            });
-            match target {
-                Ok(target) => accepted.push((target, entry)),
-                Err(problem) => problems.push((entry, problem)),
+            };
+            let rival = accepted
+                .iter()
+                .find(|(earlier, _)| earlier.id().overlaps(target.id()));
+            match rival {
+                Some((earlier, its_entry)) => {
+                    let place = its_entry.place_in(&source);
+                    problems.push((entry, target::describe_conflict(&target, earlier, &place)));
+                }
+                None => accepted.push((target, entry)),
             }
         }
         if !problems.is_empty() {
-            let shown = problems
-                .iter()
-                .take(MAX_PROBLEMS_SHOWN)
-                .map(|(entry, problem)| source.point_at(entry, problem));
-            let more = problems
-                .len()
-                .checked_sub(MAX_PROBLEMS_SHOWN + 1)
-                .map(|more| format!("and {} more", more + 1));
-            bail!("{}", crate::output::join(shown.chain(more), "\nerror: "));
+            bail!("{}", describe_all(&problems, &source));
         }
         if accepted.is_empty() {
             bail!(
@@ -194,4 +196,16 @@ impl Unchecked {
             paths,
         })
     }
+}
+
+fn describe_all(problems: &[(&Entry, String)], source: &Source) -> String {
+    let mut messages = Vec::new();
+    for (entry, problem) in problems.iter().take(MAX_PROBLEMS_SHOWN) {
+        messages.push(entry.describe(problem, source));
+    }
+    let left_out = problems.len() - messages.len();
+    if left_out > 0 {
+        messages.push(format!("and {left_out} more"));
+    }
+    messages.join("\nerror: ")
 }

@@ -5,7 +5,8 @@ use fatbin_format::code_object::Header;
 use fatbin_format::processor::{AMD, NVIDIA};
 use fatbin_format::{ParseTargetError, TargetId};
 
-use super::{Entry, spelling};
+use super::file::Entry;
+use super::spelling;
 use crate::output::join;
 use crate::toolchain::Toolchain;
 use crate::vendors;
