@@ -1,4 +1,6 @@
-//! Runs cargo, and shows each of the compiler's messages once however many targets repeat it.
+//! Runs cargo, and shows each of the compiler's
+//! [messages](https://doc.rust-lang.org/cargo/reference/external-tools.html#json-messages) once however many targets
+//! repeat it.
 
 use std::collections::HashSet;
 use std::env;
@@ -97,14 +99,17 @@ impl Cargo {
         settings: &Settings,
         toolchain: &Toolchain,
     ) -> Self {
-        let flags = [(options.locked, "--locked"), (options.offline, "--offline")];
+        let mut flags = Vec::new();
+        if options.locked {
+            flags.push("--locked");
+        }
+        if options.offline {
+            flags.push("--offline");
+        }
         Self {
             folder: folder.to_owned(),
             rustc: toolchain.program.clone(),
-            flags: flags
-                .into_iter()
-                .filter_map(|(is_on, flag)| is_on.then_some(flag))
-                .collect(),
+            flags,
             jobs: options.jobs.map(|jobs| format!("--jobs={jobs}")),
             has_own_build_folder: settings.is_set(&["build", "build-dir"]),
             message_format: options.message_format,

@@ -6,7 +6,7 @@ use object::read::archive::ArchiveFile;
 use object::read::elf::FileHeader;
 use object::{File, LittleEndian as LE, Object, ObjectSection};
 
-/// A PE image keeps this much of a section's name.
+/// A [PE image](https://learn.microsoft.com/en-us/windows/win32/debug/pe-format) keeps this much of a section's name.
 const PE_NAME_BYTES: usize = 8;
 /// Where nvcc puts its code: of whole programs, and of separate compilation.
 const CUDA_SECTIONS: [&str; 2] = [".nv_fatbin", "__nv_relfatbin"];
@@ -55,23 +55,28 @@ fn objects_in(file: &[u8]) -> Vec<File<'_>> {
         .collect()
 }
 
-/// The oldest glibc that starts the executable.
+/// The oldest glibc that starts the executable, by the
+/// [versions of symbols](https://refspecs.linuxfoundation.org/LSB_5.0.0/LSB-Core-generic/LSB-Core-generic/symversion.html)
+/// that it needs.
 pub fn glibc_floor(executable: &[u8]) -> Option<Version> {
     let header = FileHeader64::<LE>::parse(executable).ok()?;
     let sections = header.sections(LE, executable).ok()?;
     let (libraries, names) = sections.gnu_verneed(LE, executable).ok()??;
     let names = sections.strings(LE, executable, names).ok()?;
-    let needs = libraries
-        .map_while(Result::ok)
-        .flat_map(|(_, needs)| needs.map_while(Result::ok));
-    let required = needs.filter(|need| need.vna_flags.get(LE) & VER_FLG_WEAK == 0);
-    required
-        .filter_map(|need| {
-            str::from_utf8(need.name(LE, names).ok()?)
-                .ok()?
-                .strip_prefix("GLIBC_")?
-                .parse()
-                .ok()
-        })
-        .max()
+    let mut floor = None;
+    for (_, needs) in libraries.map_while(Result::ok) {
+        for need in needs.map_while(Result::ok) {
+            let is_optional = need.vna_flags.get(LE) & VER_FLG_WEAK != 0;
+            if !is_optional && let Ok(name) = need.name(LE, names) {
+                floor = floor.max(glibc_version_in(name));
+            }
+        }
+    }
+    floor
+}
+
+/// 2.17 for `GLIBC_2.17`.
+fn glibc_version_in(name: &[u8]) -> Option<Version> {
+    let name = str::from_utf8(name).ok()?;
+    name.strip_prefix("GLIBC_")?.parse().ok()
 }

@@ -24,10 +24,12 @@ pub fn sha256_of_file(path: &Path) -> std::io::Result<String> {
 pub fn read_limited(path: &Path, limit_mib: u64) -> Result<Vec<u8>> {
     let read = || {
         let file = File::open(path)?;
-        let (limit, mut bytes) = (limit_mib << 20, Vec::new());
-        let is_within = file.metadata()?.len() <= limit
-            && file.take(limit + 1).read_to_end(&mut bytes)? as u64 <= limit;
-        ensure!(is_within, "it is larger than the limit of {limit_mib} MiB");
+        let limit = limit_mib << 20;
+        let too_large = format!("it is larger than the limit of {limit_mib} MiB");
+        ensure!(file.metadata()?.len() <= limit, too_large);
+        let mut bytes = Vec::new();
+        file.take(limit + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= limit, too_large);
         Ok(bytes)
     };
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -44,7 +46,8 @@ pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
         create_folder(folder)?;
         let mut file = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
         file.write_all(bytes)?;
-        Ok(file.persist(path).map(drop)?)
+        file.persist(path)?;
+        Ok(())
     };
     write().with_context(|| format!("cannot write {}", path.display()))
 }

@@ -9,7 +9,8 @@ use jobserver::Client;
 
 use crate::settings::Settings;
 
-/// That of the `make` or the cargo that has started us.
+/// The [jobserver](https://www.gnu.org/software/make/manual/html_node/Job-Slots.html) of the `make` or the cargo that has
+/// started us. It hands out a *token* for each further job that may run.
 #[allow(unsafe_code)]
 static JOBSERVER: LazyLock<Option<Client>> = LazyLock::new(|| {
     // SAFETY: the descriptors that the environment names are checked to be open pipes, and are

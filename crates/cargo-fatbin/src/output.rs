@@ -67,20 +67,22 @@ pub fn table<const N: usize>(
     heading: [&str; N],
     rows: impl IntoIterator<Item = [String; N]>,
 ) -> String {
-    let rows: Vec<[String; N]> = std::iter::once(heading.map(String::from))
-        .chain(rows)
-        .collect();
-    let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].len()).max().unwrap_or(0));
+    let mut all_rows = vec![heading.map(String::from)];
+    all_rows.extend(rows);
+    let mut widths = [0; N];
+    for row in &all_rows {
+        for (width, cell) in widths.iter_mut().zip(row) {
+            *width = cell.len().max(*width);
+        }
+    }
+
     let pad = |(cell, width): (&String, usize)| cell.clone() + &" ".repeat(width - cell.len());
-    join(
-        rows.iter().map(|row| {
-            join(row.iter().zip(widths).map(pad), "  ")
-                .trim_end()
-                .to_owned()
-        }),
-        "\n",
-    )
+    let mut lines = Vec::new();
+    for row in &all_rows {
+        let line = join(row.iter().zip(widths).map(pad), "  ");
+        lines.push(line.trim_end().to_owned());
+    }
+    lines.join("\n")
 }
 
 /// A bar on a terminal, which goes away when it is dropped, and one line elsewhere.

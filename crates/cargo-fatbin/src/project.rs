@@ -62,20 +62,15 @@ impl Project {
 
         // A program with no kernel crate may still have those of its libraries.
         let of_kernels = manifest_in(&config.paths.kernels, "kernels");
-        let manifest = match (&of_kernels, manifest_in(&config.paths.host, "host")) {
+        let of_host = manifest_in(&config.paths.host, "host");
+        let manifest = match (&of_kernels, &of_host) {
             (Ok(manifest), _) => manifest.clone(),
-            (Err(_), Ok(manifest)) if !config.paths.has_named_kernels => manifest,
+            (Err(_), Ok(manifest)) if !config.paths.has_named_kernels => manifest.clone(),
             _ => return Err(of_kernels.unwrap_err()),
         };
-        let metadata = cargo.read(
-            cargo
-                .command("metadata")
-                .args(["--format-version=1", "--no-deps", "--manifest-path"])
-                .arg(&manifest),
-        )?;
-        let metadata = MetadataCommand::parse(metadata)?;
+        let metadata = read_workspace(&cargo, &manifest)?;
         let kernels = member(&metadata, &manifest)?;
-        let host = member(&metadata, &manifest_in(&config.paths.host, "host")?)?;
+        let host = member(&metadata, &of_host?)?;
         let usual_work = metadata.target_directory.as_std_path().join("fatbin");
         let work = config.paths.work.clone().unwrap_or(usual_work);
         let lock = Lock::folder(&work)?;
@@ -99,14 +94,13 @@ impl Project {
             _lock: lock,
         };
         project.read_dependencies()?;
-        if !project.has_own_kernels
-            && !tree::has_build_script_of_ours(
-                &project.cargo,
-                &project.host,
-                &project.tree_flags(),
-            )?
-        {
-            of_kernels?;
+        if let Err(no_kernel_crate) = of_kernels {
+            let flags = project.tree_flags();
+            let may_link_kernels =
+                tree::has_build_script_of_ours(&project.cargo, &project.host, &flags)?;
+            if !may_link_kernels {
+                return Err(no_kernel_crate);
+            }
         }
         let _ = std::fs::remove_dir_all(project.scratch());
         Ok((config, project))
@@ -130,7 +124,8 @@ impl Project {
     }
 
     fn read_dependencies(&mut self) -> Result<()> {
-        let (host, kernels) = (&self.host, &self.kernels);
+        let host = &self.host;
+        let kernels = &self.kernels;
         let scope = match self.options.is_for_tests {
             true => Scope::Tests,
             false => Scope::Program,
@@ -155,8 +150,13 @@ impl Project {
         for folder in by_path.clone().map(|(folder, _)| folder).chain([workspace]) {
             self.manifests.add_file(folder.join("Cargo.toml"));
         }
-        let (settings, toolchain) = (&self.settings, &self.toolchain);
-        self.remaps = crate::remap::flags(workspace, &self.work, by_path, settings, toolchain)?;
+        self.remaps = crate::remap::flags(
+            workspace,
+            &self.work,
+            by_path,
+            &self.settings,
+            &self.toolchain,
+        )?;
         Ok(())
     }
 
@@ -187,6 +187,14 @@ fn manifest_in(folder: &Path, key: &str) -> Result<PathBuf> {
     Ok(manifest.canonicalize()?)
 }
 
+fn read_workspace(cargo: &Cargo, manifest: &Path) -> Result<Metadata> {
+    let mut command = cargo.command("metadata");
+    command.args(["--format-version=1", "--no-deps", "--manifest-path"]);
+    command.arg(manifest);
+    let json = cargo.read(&mut command)?;
+    Ok(MetadataCommand::parse(json)?)
+}
+
 fn member(metadata: &Metadata, manifest: &Path) -> Result<Package> {
     let is_it = |package: &&Package| {
         package
@@ -195,18 +203,14 @@ fn member(metadata: &Metadata, manifest: &Path) -> Result<Package> {
             .is_ok_and(|path| path == manifest)
     };
     let remedy = "the kernel crate and the host must be members of one workspace";
-    metadata
-        .packages
-        .iter()
-        .find(is_it)
-        .cloned()
-        .with_context(|| {
-            format!(
-                "{} is no package of {}: {remedy}",
-                manifest.display(),
-                metadata.workspace_root
-            )
-        })
+    let package = metadata.packages.iter().find(is_it);
+    package.cloned().with_context(|| {
+        format!(
+            "{} is no package of {}: {remedy}",
+            manifest.display(),
+            metadata.workspace_root
+        )
+    })
 }
 
 /// A feature that only the kernel crate has is turned on through the host.
@@ -218,25 +222,21 @@ fn feature_flags(options: &Options, host: &Package, kernels: &Package) -> Vec<St
     let dependency = as_dependency
         .and_then(|dependency| dependency.rename.as_deref())
         .unwrap_or(&kernels.name);
-    let features = options.feature_names().map(|name| {
+    let mut flags = Vec::new();
+    for name in options.feature_names() {
         let is_the_kernels =
             !host.features.contains_key(name) && kernels.features.contains_key(name);
         if is_the_kernels {
-            format!("--features={dependency}/{name}")
+            flags.push(format!("--features={dependency}/{name}"));
         } else {
-            format!("--features={name}")
+            flags.push(format!("--features={name}"));
         }
-    });
-    let switches = [
-        (options.all_features, "--all-features"),
-        (options.no_default_features, "--no-default-features"),
-    ];
-    features
-        .chain(
-            switches
-                .into_iter()
-                .filter(|(is_on, _)| *is_on)
-                .map(|(_, flag)| flag.into()),
-        )
-        .collect()
+    }
+    if options.all_features {
+        flags.push("--all-features".into());
+    }
+    if options.no_default_features {
+        flags.push("--no-default-features".into());
+    }
+    flags
 }

@@ -20,15 +20,12 @@ pub fn flags<'a>(
     // Of the prefixes that match a path, rustc takes the last.
     let mut prefixes = vec![(workspace.to_owned(), ""), (cargo_home.clone(), "/cargo")];
     // The folder of a registry is named after its address, which a mirror changes.
-    let registries = std::fs::read_dir(cargo_home.join("registry/src"))
-        .into_iter()
-        .flatten()
-        .flatten();
-    prefixes.extend(
-        registries
-            .map(|registry| (registry.path(), "/registry"))
-            .collect::<BTreeSet<_>>(),
-    );
+    let registries = std::fs::read_dir(cargo_home.join("registry/src"));
+    let registries = registries.into_iter().flatten().flatten();
+    let in_order: BTreeSet<_> = registries.map(|registry| registry.path()).collect();
+    for registry in in_order {
+        prefixes.push((registry, "/registry"));
+    }
     for source in settings.keys_of("source") {
         // Cargo takes the path of vendored sources as it is written, with any `..` in it.
         let vendored = settings.path(&["source", source, "directory"]);

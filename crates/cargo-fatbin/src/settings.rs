@@ -61,13 +61,7 @@ impl Settings {
         }
         let text = fs::read_to_string(&path).unwrap_or_default();
         let table: Table = text.parse().unwrap_or_default();
-        let includes = table.get("include").and_then(Value::as_array);
-        let included: Vec<_> = includes
-            .into_iter()
-            .flatten()
-            .filter_map(|include| include.get("path").unwrap_or(include).as_str())
-            .map(|name| path.with_file_name(name))
-            .collect();
+        let included = included_by(&table, &path);
         self.files.push(File { path, table });
         // A file outranks those that it includes, and a later one of those an earlier.
         for path in included.into_iter().rev() {
@@ -123,9 +117,10 @@ impl Settings {
         if let Some(path) = variable(key) {
             return std::path::absolute(path).ok();
         }
-        self.files
-            .iter()
-            .find_map(|file| Some(file.root().join(file.get(key)?.as_str()?)))
+        self.files.iter().find_map(|file| {
+            let path = file.get(key)?.as_str()?;
+            Some(file.root().join(path))
+        })
     }
 
     /// As [`Self::path`], but a bare name stays one, to be looked up in `PATH`.
@@ -149,6 +144,19 @@ impl Settings {
         keys.dedup();
         keys
     }
+}
+
+/// The files that `table`, the contents of `path`, names. Each is a string, or a table with a `path`.
+fn included_by(table: &Table, path: &Path) -> Vec<PathBuf> {
+    let includes = table.get("include").and_then(Value::as_array);
+    let mut files = Vec::new();
+    for include in includes.into_iter().flatten() {
+        let name = include.get("path").unwrap_or(include);
+        if let Some(name) = name.as_str() {
+            files.push(path.with_file_name(name));
+        }
+    }
+    files
 }
 
 /// `CARGO_BUILD_JOBS` for `build.jobs`.

@@ -35,11 +35,7 @@ impl Toolchain {
     pub fn detect(folder: &Path) -> Result<Self> {
         let shell = Shell::new()?;
         shell.change_dir(folder);
-        let named = std::env::var_os("RUSTC")
-            .filter(|name| !name.is_empty())
-            .map(|name| environment::program(name.as_ref()))
-            .or_else(|| Settings::load(folder).program(&["build", "rustc"]))
-            .unwrap_or("rustc".into());
+        let named = named_compiler(folder);
         let description = cmd!(shell, "{named} -vV")
             .read()
             .context("cannot run rustc: install Rust with rustup")?;
@@ -68,29 +64,12 @@ impl Toolchain {
         } else {
             named
         };
-        let mut processors = HashSet::new();
-        for triple in vendors::rustc_triples() {
-            // A compiler without one of the back ends just knows none of its processors.
-            let listed = cmd!(shell, "{program} --print target-cpus --target {triple}")
-                .ignore_status()
-                .output()?
-                .stdout;
-            processors.extend(
-                String::from_utf8_lossy(&listed)
-                    .split_whitespace()
-                    .map(String::from),
-            );
-        }
-        let (commit, llvm, host) = (
-            field("commit-hash:"),
-            field("LLVM version:"),
-            field("host:"),
-        );
+        let processors = processors_of(&shell, &program)?;
         Ok(Self {
             rustc,
-            commit,
-            llvm,
-            host,
+            commit: field("commit-hash:"),
+            llvm: field("LLVM version:"),
+            host: field("host:"),
             sysroot,
             program,
             processors,
@@ -120,7 +99,8 @@ impl Toolchain {
 
     /// The folder in which `std` for `triple` is, if it is installed.
     pub fn libraries_for(&self, triple: &str) -> Result<PathBuf> {
-        let (shell, rustc) = (Shell::new()?, &self.program);
+        let shell = Shell::new()?;
+        let rustc = &self.program;
         let asking = cmd!(shell, "{rustc} --print=target-libdir --target={triple}");
         let folder = asking.ignore_stderr().read().ok();
         folder.map(PathBuf::from).with_context(|| {
@@ -163,10 +143,8 @@ impl Toolchain {
     /// The name under which rustup manages this toolchain, if it does.
     pub fn rustup_name(&self) -> Option<String> {
         let is_managed = self.sysroot.parent()?.ends_with("toolchains");
-        self.sysroot
-            .file_name()
-            .filter(|_| is_managed)
-            .map(|name| name.to_string_lossy().into_owned())
+        let name = self.sysroot.file_name()?;
+        is_managed.then(|| name.to_string_lossy().into_owned())
     }
 
     pub fn how_to_add_rust_src(&self) -> String {
@@ -186,10 +164,9 @@ impl Toolchain {
             && let Some(name) = self.rustup_name()
         {
             let shell = Shell::new()?;
-            if let Err(error) = cmd!(shell, "rustup component add rust-src --toolchain {name}")
-                .ignore_stdout()
-                .run()
-            {
+            let adding = cmd!(shell, "rustup component add rust-src --toolchain {name}");
+            let outcome = adding.ignore_stdout().run();
+            if let Err(error) = outcome {
                 crate::output::note(error);
             }
         }
@@ -202,4 +179,26 @@ impl Toolchain {
         }
         Ok(())
     }
+}
+
+fn named_compiler(folder: &Path) -> PathBuf {
+    if let Some(name) = std::env::var_os("RUSTC")
+        && !name.is_empty()
+    {
+        return environment::program(name.as_ref());
+    }
+    let configured = Settings::load(folder).program(&["build", "rustc"]);
+    configured.unwrap_or("rustc".into())
+}
+
+/// Every word of rustc's lists of GPUs. A compiler without one of the back ends just knows none of its processors.
+fn processors_of(shell: &Shell, rustc: &Path) -> Result<HashSet<String>> {
+    let mut processors = HashSet::new();
+    for triple in vendors::rustc_triples() {
+        let asking = cmd!(shell, "{rustc} --print target-cpus --target {triple}");
+        let output = asking.ignore_status().output()?;
+        let listed = String::from_utf8_lossy(&output.stdout);
+        processors.extend(listed.split_whitespace().map(String::from));
+    }
+    Ok(processors)
 }

@@ -1,4 +1,5 @@
-//! The packages that the host is built from, and their features, as `cargo tree` lists them.
+//! The packages that the host is built from, and their features, as
+//! [`cargo tree`](https://doc.rust-lang.org/cargo/commands/cargo-tree.html) lists them.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;

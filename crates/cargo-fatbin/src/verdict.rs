@@ -18,12 +18,8 @@ pub struct Verdict {
 
 impl Verdict {
     pub fn new(device: &TargetId, runtime: Option<Version>, objects: &[Header]) -> Self {
-        Self::of(
-            rank::rank(device, runtime, objects),
-            device,
-            runtime,
-            objects,
-        )
+        let ranking = rank::rank(device, runtime, objects);
+        Self::of(ranking, device, runtime, objects)
     }
 
     pub fn of(
@@ -39,13 +35,13 @@ impl Verdict {
             .candidates
             .into_iter()
             .partition(|&(_, fit)| fit == Fit::Guess);
+        let reason = match sure.first() {
+            Some((_, fit)) => fit.to_string(),
+            None => "no target is known to run on it".into(),
+        };
         let outcome = Outcome {
             selected: sure.first().map(target),
-            reason: sure
-                .first()
-                .map_or("no target is known to run on it".into(), |(_, fit)| {
-                    fit.to_string()
-                }),
+            reason,
             refused,
             add_to_targets: entry_to_add.filter(|_| sure.is_empty()),
         };
@@ -64,8 +60,9 @@ impl Verdict {
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{} {}", self.device, self.outcome.phrases().join("\n  "))?;
-        self.last_resort
-            .iter()
-            .try_for_each(|guess| writeln!(f, "  {guess} is tried last: {}", Fit::Guess))
+        for guess in &self.last_resort {
+            writeln!(f, "  {guess} is tried last: {}", Fit::Guess)?;
+        }
+        Ok(())
     }
 }
