@@ -18,7 +18,6 @@ use crate::host::BUNDLE_VARIABLE;
 use crate::host_target::HostTarget;
 use crate::inputs::Inputs;
 use crate::options::Options;
-use crate::output::join;
 use crate::project::Project;
 use crate::surrogate::{self, Surrogate};
 use crate::{cargo, device, environment, files, vendors};
@@ -41,13 +40,12 @@ pub fn run(mut options: Options) -> Result<()> {
         println!("cargo::rerun-if-env-changed={BUNDLE_VARIABLE}");
         println!("cargo::rerun-if-env-changed={APPLICATION_VARIABLE}");
     }
-    let is_the_program =
-        |release: &Release| env::current_dir().is_ok_and(|here| here == release.host);
-    // The bundle is there already: from `cargo fatbin`, or from the user.
-    if release
-        .as_ref()
-        .map_or(env::var_os(BUNDLE_VARIABLE).is_some(), is_the_program)
-    {
+    // From `cargo fatbin`, if this package is the program that it builds, or else from the user.
+    let has_bundle = match &release {
+        Some(release) => env::current_dir().is_ok_and(|here| here == release.host),
+        None => env::var_os(BUNDLE_VARIABLE).is_some(),
+    };
+    if has_bundle {
         return Ok(());
     }
     let out = environment::script_folder().context("call `build_script` from a build.rs")?;
@@ -59,10 +57,14 @@ pub fn run(mut options: Options) -> Result<()> {
 
     let unchecked = options.selection.read()?;
     let mut watched = Vec::from_iter(unchecked.paths.file.clone());
-    let application = match &release {
-        Some(release) if unchecked.paths.kernels.canonicalize().ok() == release.kernels => {
+    if let Some(release) = &release {
+        // `cargo fatbin` has built this package's kernels itself.
+        let kernels = unchecked.paths.kernels.canonicalize().ok();
+        if kernels == release.kernels {
             return Ok(());
         }
+    }
+    let application = match &release {
         Some(release) => Some(release.workspace.clone()),
         None => application_elsewhere(&out, &unchecked)?,
     };
@@ -91,16 +93,12 @@ pub fn run(mut options: Options) -> Result<()> {
 /// The workspace to build for, unless that is the package's own and we may build in it.
 fn application_elsewhere(out: &Path, unchecked: &Unchecked) -> Result<Option<PathBuf>> {
     let own = cargo::workspace_of(&unchecked.paths.host)?;
-    Ok(match application::workspace(out) {
-        Some(application) => (application != own).then_some(application),
-        // Perhaps a download. If its versions are not the application's, `embedded!` refuses the result.
-        None => unchecked
-            .paths
-            .host
-            .join("src/lib.rs")
-            .exists()
-            .then_some(own),
-    })
+    if let Some(application) = application::workspace(out) {
+        return Ok((application != own).then_some(application));
+    }
+    // Perhaps a download. If its versions are not the application's, `embedded!` refuses the result.
+    let is_a_library = unchecked.paths.host.join("src/lib.rs").exists();
+    Ok(is_a_library.then_some(own))
 }
 
 fn build_for(
@@ -148,7 +146,8 @@ fn hand_over(built: &Built, out: &Path) -> Result<()> {
     let mut sources = String::new();
     for one in &built.crates {
         let package = surrogate::package_in(one.manifest.parent().unwrap_or(out))?;
-        sources += &format!("{package} {}\n", one.root.canonicalize()?.display());
+        let root = one.root.canonicalize()?;
+        sources += &format!("{package} {}\n", root.display());
     }
     let outputs = [
         (BUNDLE_VARIABLE, "kernels.hipfb", built.bundle()?),
@@ -166,11 +165,13 @@ fn hand_over(built: &Built, out: &Path) -> Result<()> {
 
 /// Such as `one/on=1 one/off=0 two/on=1`.
 fn describe_features(inputs: &Inputs) -> String {
-    let words = inputs.features.iter().flat_map(|(package, features)| {
-        let word = move |(feature, &is_on)| format!("{package}/{feature}={}", u8::from(is_on));
-        features.iter().map(word)
-    });
-    join(words, " ")
+    let mut words = Vec::new();
+    for (package, features) in &inputs.features {
+        for (feature, &is_on) in features {
+            words.push(format!("{package}/{feature}={}", u8::from(is_on)));
+        }
+    }
+    words.join(" ")
 }
 
 /// Refuses a source that has changed since our last run, and claims to be older than that run.
@@ -183,8 +184,9 @@ fn ensure_cargo_sees_every_change(inputs: &Inputs, record: &Path) -> Result<()> 
         let is_cargos = path.ends_with("Cargo.toml") || path.ends_with("Cargo.lock");
         let has_changed = earlier.get(path).is_some_and(|earlier| earlier != hash);
         let looks_old = path.exists() && modified(path) < modified(record);
+        let would_be_missed = has_changed && looks_old && !is_cargos;
         ensure!(
-            is_cargos || !has_changed || !looks_old,
+            !would_be_missed,
             "{0} has changed but has an old time, so cargo would build the host from what it held before: run `touch '{0}'`",
             path.display()
         );

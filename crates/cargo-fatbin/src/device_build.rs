@@ -41,14 +41,9 @@ impl DeviceBuild {
     /// other's files, so read those of one before the next is run.
     pub fn run(project: &Project, triple: &str, rustflags: &[String]) -> Result<Self> {
         let run_cargo = |choice: &Choice, is_quiet| {
-            let request = device_request::new(project, triple, rustflags, choice)?;
-            build_from_settled_sources(
-                project,
-                &Request {
-                    is_quiet,
-                    ..request
-                },
-            )
+            let mut request = device_request::new(project, triple, rustflags, choice)?;
+            request.is_quiet = is_quiet;
+            build_from_settled_sources(project, &request)
         };
         let search = Search {
             project,
@@ -74,7 +69,8 @@ impl DeviceBuild {
 
     fn read(project: &Project, triple: &str, build: &Build, mut inputs: Inputs) -> Self {
         inputs.add(project.manifests.clone());
-        let (mut bitcode, mut crates) = (Vec::new(), Vec::new());
+        let mut bitcode = Vec::new();
+        let mut crates = Vec::new();
         for artifact in &build.artifacts {
             if units::is_local(&artifact.package_id) {
                 inputs.add_file(artifact.manifest_path.clone().into());

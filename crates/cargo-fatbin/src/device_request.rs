@@ -46,9 +46,11 @@ pub fn new(
         rustflags: [rustflags, &project.remaps].concat(),
         ..Request::default()
     };
-    request
-        .place
-        .extend(profile().map(|setting| format!("--config=profile.fatbin.{setting}")));
+    for setting in profile() {
+        request
+            .place
+            .push(format!("--config=profile.fatbin.{setting}"));
+    }
     // These outrank the user's configuration files, which are meant for the host.
     request.set_variable("RUSTC_WRAPPER", "");
     request.set_variable("RUSTC_WORKSPACE_WRAPPER", "");
@@ -121,7 +123,7 @@ fn add_flags_of_packages(project: &Project, choice: &Choice, request: &mut Reque
 }
 
 /// Sets every key, since cargo hashes any that is inherited from the user's release profile into symbol names.
-fn profile() -> impl Iterator<Item = String> {
+fn profile() -> Vec<String> {
     let whole = [
         "inherits='release'",
         "lto=false",
@@ -139,14 +141,12 @@ fn profile() -> impl Iterator<Item = String> {
     ];
     // Level 0 is for macros and build scripts. For the GPU's code, the caller's flags outrank it.
     let scopes = [("", 3), ("build-override.", 0), ("package.'*'.", 0)];
-    let settings_of = move |(scope, level)| {
-        per_package
-            .map(|setting| format!("{scope}{setting}"))
-            .into_iter()
-            .chain([format!("{scope}opt-level={level}")])
-    };
-    whole
-        .into_iter()
-        .map(String::from)
-        .chain(scopes.into_iter().flat_map(settings_of))
+    let mut settings = whole.map(String::from).to_vec();
+    for (scope, level) in scopes {
+        for setting in per_package {
+            settings.push(format!("{scope}{setting}"));
+        }
+        settings.push(format!("{scope}opt-level={level}"));
+    }
+    settings
 }

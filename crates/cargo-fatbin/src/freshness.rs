@@ -1,7 +1,7 @@
 //! Builds with cargo, from what the sources hold now.
 //!
 //! Cargo goes by the files' times, and so misses a backup that is moved into place, an unpacked
-//! archive or a clock that is wrong. So each unit gets a *seal*, the hash of what it was made from,
+//! archive or a clock that is wrong. So each [`Unit`] gets a *seal*, the hash of what it was made from,
 //! and a package with a reused unit whose seal does not match is built again.
 
 use std::collections::BTreeSet;
@@ -49,7 +49,8 @@ pub fn build(project: &Project, request: &Request) -> Result<Option<Build>> {
 
         let mut stale = seal_or_compare(&units, &seals)?;
         // Once is enough: a file that never comes to rest must not keep us here.
-        stale.retain(|&package| cleaned.insert(package.clone()));
+        stale.retain(|&package| !cleaned.contains(package));
+        cleaned.extend(stale.iter().copied().cloned());
         if stale.is_empty() {
             let build = Build {
                 artifacts: report.artifacts,
@@ -75,14 +76,18 @@ fn seal_or_compare<'a>(units: &'a [Unit], folder: &Path) -> Result<BTreeSet<&'a 
         let seal = seal_of(unit);
         if !unit.is_reused {
             files::replace(&path, seal.as_bytes())?;
-        } else if !fs::read_to_string(&path).is_ok_and(|saved| saved == seal) {
+            continue;
+        }
+        let is_intact = fs::read_to_string(&path).is_ok_and(|saved| saved == seal);
+        if !is_intact {
             stale.insert(&unit.package);
         }
     }
     Ok(stale)
 }
 
-/// From Rust 1.97 on, cargo cleans no folder without this mark, and marks only those that it creates.
+/// From Rust 1.97 on, cargo cleans no folder without [this mark](https://bford.info/cachedir/), and marks only those
+/// that it creates.
 fn mark_as_a_cache(folder: &Path) -> Result<()> {
     let signature = b"Signature: 8a477f597d28d172789f06886806bc55\n";
     files::replace(&folder.join("CACHEDIR.TAG"), signature)

@@ -103,13 +103,9 @@ impl Manifest {
             others: Vec<FileRecord>,
         }
         let earlier: Earlier = serde_json::from_slice(json).ok()?;
-        let records = [earlier.host, earlier.bundle].into_iter();
-        Some(
-            records
-                .chain(earlier.others)
-                .map(|record| record.file)
-                .collect(),
-        )
+        let mut files = vec![earlier.host.file, earlier.bundle.file];
+        files.extend(earlier.others.into_iter().map(|record| record.file));
+        Some(files)
     }
 }
 
@@ -137,7 +133,8 @@ impl LibraryRecord {
     fn new(library: &Library) -> Result<Self> {
         let mut objects = Vec::new();
         for (_, bytes) in Bundle::parse(&library.bundle)?.entries() {
-            let (bytes, parsed) = (bytes.to_vec(), CodeObject::parse(bytes)?);
+            let parsed = CodeObject::parse(bytes)?;
+            let bytes = bytes.to_vec();
             objects.push(ObjectRecord::new(&Object { bytes, parsed }));
         }
         Ok(Self {
@@ -175,38 +172,23 @@ impl std::fmt::Display for Manifest {
                 object.bytes.to_string(),
             ]
         };
-        writeln!(
-            f,
-            "{}",
-            table(
-                ["target", "format", "wave", "bytes"],
-                self.objects.iter().map(row)
-            )
-        )?;
-        let (unpacked, host) = (
-            self.objects
-                .iter()
-                .map(|object| object.bytes)
-                .sum::<usize>(),
-            &self.host.file,
-        );
-        let (count, packed) = (self.objects.len(), self.bundle.bytes);
+        let rows = self.objects.iter().map(row);
+        writeln!(f, "{}", table(["target", "format", "wave", "bytes"], rows))?;
+
+        let count = self.objects.len();
+        let unpacked: usize = self.objects.iter().map(|object| object.bytes).sum();
+        let packed = self.bundle.bytes;
+        let FileRecord { file, bytes, .. } = &self.host.file;
         write!(
             f,
-            "{count} targets: {unpacked} bytes, packed to {packed}, in `{}` of {} bytes",
-            host.file, host.bytes
+            "{count} targets: {unpacked} bytes, packed to {packed}, in `{file}` of {bytes} bytes"
         )?;
-        for LibraryRecord {
-            package,
-            bytes,
-            objects,
-            ..
-        } in &self.libraries
-        {
+        for library in &self.libraries {
+            let LibraryRecord { package, bytes, .. } = library;
+            let count = library.objects.len();
             write!(
                 f,
-                "\nand the library `{package}`: {} targets, packed to {bytes}",
-                objects.len()
+                "\nand the library `{package}`: {count} targets, packed to {bytes}"
             )?;
         }
         Ok(())

@@ -7,7 +7,7 @@ use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
 
@@ -16,6 +16,7 @@ use crate::files::{self, Lock};
 const STAGING: &str = ".fatbin-staging";
 /// More files than this are no release folder, and linking them all would be slow.
 const MAX_FILES_TO_CARRY: usize = 2000;
+const MAX_RECORD_MIB: u64 = 16;
 
 pub struct Output<'a> {
     pub name: String,
@@ -43,36 +44,15 @@ pub fn publish(
     let folder = folder.canonicalize()?;
     // The folder itself may be swapped, so its parent carries the lock.
     let _lock = Lock::folder(folder.parent().unwrap_or(&folder))?;
-    let record = &outputs[0].name;
-    let listed = files::read_limited(&folder.join(record), 16)
-        .ok()
-        .and_then(|record| listed_in(&record));
-    let mut earlier: Vec<String> = listed.map_or(Vec::new(), |names| {
-        names.into_iter().chain([record.clone()]).collect()
-    });
-    earlier.retain(|name| {
-        matches!(
-            Path::new(name).components().collect::<Vec<_>>()[..],
-            [Component::Normal(_)]
-        )
-    });
-    for Output { name, bytes, .. } in outputs {
-        let path = folder.join(name);
-        let is_free = path.symlink_metadata().is_err()
-            || earlier.contains(name)
-            || fs::read(&path).is_ok_and(|present| present == *bytes);
-        ensure!(
-            is_free,
-            "{} is not a file that fatbin wrote: move it away, or choose another folder with --out",
-            path.display()
-        );
+    let earlier = written_earlier(&folder, &outputs[0].name, listed_in);
+    for output in outputs {
+        if !earlier.contains(&output.name) {
+            ensure_nothing_is_lost(&folder.join(&output.name), output.bytes)?;
+        }
     }
     let is_ours = |name: &OsString| {
-        outputs
-            .iter()
-            .map(|output| &output.name)
-            .chain(&earlier)
-            .any(|ours| name == ours.as_str())
+        let is_an_output = outputs.iter().any(|output| name == output.name.as_str());
+        is_an_output || earlier.iter().any(|ours| name == ours.as_str())
     };
     let written = match swap_whole(&folder, outputs, is_ours) {
         Ok(true) => Ok(()),
@@ -80,6 +60,38 @@ pub fn publish(
         Err(error) => Err(error),
     };
     written.with_context(|| format!("cannot write to {}", folder.display()))
+}
+
+/// The names of the record in `folder` and of the files that it lists. None can lead out of the folder.
+fn written_earlier(
+    folder: &Path,
+    record: &str,
+    listed_in: impl Fn(&[u8]) -> Option<Vec<String>>,
+) -> Vec<String> {
+    let bytes = files::read_limited(&folder.join(record), MAX_RECORD_MIB).ok();
+    let Some(mut names) = bytes.and_then(|bytes| listed_in(&bytes)) else {
+        return Vec::new();
+    };
+    names.push(record.to_owned());
+    names.retain(|name| {
+        let components: Vec<_> = Path::new(name).components().collect();
+        matches!(components[..], [Component::Normal(_)])
+    });
+    names
+}
+
+/// Refuses to put `bytes` in place of a file that holds anything else.
+fn ensure_nothing_is_lost(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    let is_the_same = fs::read(path).is_ok_and(|present| present == bytes);
+    ensure!(
+        is_the_same,
+        "{} is not a file that fatbin wrote: move it away, or choose another folder with --out",
+        path.display()
+    );
+    Ok(())
 }
 
 fn stage(staging: &Path, outputs: &[Output]) -> Result<()> {
@@ -121,19 +133,13 @@ fn swap_whole(
         .filter(|name| !is_ours(name))
         .collect();
     let is_working_directory = std::env::current_dir().is_ok_and(|here| here == folder);
-    if is_working_directory
-        || foreign.len() > MAX_FILES_TO_CARRY
-        || fs::create_dir(&staging).is_err()
-    {
+    if is_working_directory || foreign.len() > MAX_FILES_TO_CARRY {
         return Ok(false);
     }
-    // The user's files are in both folders meanwhile. A subfolder cannot be linked, and ends the attempt.
-    let (old, new) = (folder.metadata()?, staging.metadata()?);
-    let can_swap = (old.dev(), old.uid(), old.gid()) == (new.dev(), new.uid(), new.gid())
-        && fs::set_permissions(&staging, old.permissions()).is_ok()
-        && foreign
-            .iter()
-            .all(|name| fs::hard_link(folder.join(name), staging.join(name)).is_ok());
+    let Ok(()) = fs::create_dir(&staging) else {
+        return Ok(false);
+    };
+    let can_swap = make_alike(&staging, folder, &foreign)?;
     let has_swapped = if can_swap {
         stage(&staging, outputs).map(|()| exchange(&staging, folder))
     } else {
@@ -143,6 +149,26 @@ fn swap_whole(
     has_swapped
 }
 
+/// Gives `staging` the permissions of `folder`, and links to the user's files, which are in both meanwhile.
+///
+/// `false` if the two would still differ. A subfolder, for one, cannot be linked.
+fn make_alike(staging: &Path, folder: &Path, foreign: &[OsString]) -> Result<bool> {
+    let old = folder.metadata()?;
+    let new = staging.metadata()?;
+    let has_same_owner = old.uid() == new.uid() && old.gid() == new.gid();
+    if old.dev() != new.dev() || !has_same_owner {
+        return Ok(false);
+    }
+    let carry_over = || {
+        fs::set_permissions(staging, old.permissions())?;
+        for name in foreign {
+            fs::hard_link(folder.join(name), staging.join(name))?;
+        }
+        std::io::Result::Ok(())
+    };
+    Ok(carry_over().is_ok())
+}
+
 fn exchange(one: &Path, other: &Path) -> bool {
     use rustix::fs::{CWD, RenameFlags, renameat_with};
     renameat_with(CWD, one, CWD, other, RenameFlags::EXCHANGE).is_ok()
@@ -150,15 +176,17 @@ fn exchange(one: &Path, other: &Path) -> bool {
 
 /// Removes a staging folder, before or after a swap, without losing a file that exists only there.
 fn clear(staging: &Path, folder: &Path, is_ours: impl Fn(&OsString) -> bool) {
-    let inode = |path: PathBuf| path.symlink_metadata().ok().map(|file| file.ino());
+    let inode = |path: &Path| path.symlink_metadata().ok().map(|file| file.ino());
     for name in names_in(staging) {
-        let (staged, real) = (staging.join(&name), folder.join(&name));
-        let _ = match inode(real.clone()) {
-            _ if is_ours(&name) => fs::remove_file(staged),
-            None => fs::rename(staged, real),
-            same if same == inode(staged.clone()) => fs::remove_file(staged),
-            Some(_) => Ok(()),
-        };
+        let staged = staging.join(&name);
+        let real = folder.join(&name);
+        let real_inode = inode(&real);
+        let is_linked = real_inode.is_some() && real_inode == inode(&staged);
+        if is_ours(&name) || is_linked {
+            let _ = fs::remove_file(staged);
+        } else if real_inode.is_none() {
+            let _ = fs::rename(staged, real);
+        }
     }
     let _ = fs::remove_dir(staging);
 }
@@ -167,18 +195,21 @@ fn rename_each(folder: &Path, outputs: &[Output], earlier: &[String]) -> Result<
     let staging = folder.join(STAGING);
     let _ = fs::remove_dir_all(&staging);
     fs::create_dir(&staging)?;
-    let written = stage(&staging, outputs).and_then(|()| {
+    let write = || {
+        stage(&staging, outputs)?;
         // In this order, whenever it is cut off, the record in the folder lists every file of ours.
-        for stale in earlier
-            .iter()
-            .filter(|name| outputs.iter().all(|output| output.name != **name))
-        {
-            let _ = fs::remove_file(folder.join(stale));
+        for name in earlier {
+            let is_stale = outputs.iter().all(|output| output.name != *name);
+            if is_stale {
+                let _ = fs::remove_file(folder.join(name));
+            }
         }
-        Ok(outputs.iter().try_for_each(|output| {
-            fs::rename(staging.join(&output.name), folder.join(&output.name))
-        })?)
-    });
+        for Output { name, .. } in outputs {
+            fs::rename(staging.join(name), folder.join(name))?;
+        }
+        Ok(())
+    };
+    let written = write();
     let _ = fs::remove_dir_all(&staging);
     written
 }

@@ -36,24 +36,24 @@ impl Surrogate {
         remove_orphans_beside(&root);
 
         let package = package_in(&library.host)?;
-        let names = ["host", "kernels"].map(|role| format!("{package}-fatbin-{role}"));
-        let [host, kernels] = names.clone().map(|name| root.join(name));
-        let of_host = [
-            ("library", dependency_on(&library.host, features)?),
-            (
-                "kernels",
-                toml! { package = (names[1].as_str()) path = (text_of(&kernels)?) },
-            ),
-        ];
-        write_crate(&host, &names[0], of_host)?;
+        let host_name = format!("{package}-fatbin-host");
+        let kernels_name = format!("{package}-fatbin-kernels");
+        let host = root.join(&host_name);
+        let kernels = root.join(&kernels_name);
+
+        let on_library = dependency_on(&library.host, features)?;
+        let on_kernels = toml! { package = (kernels_name.as_str()) path = (text_of(&kernels)?) };
         write_crate(
-            &kernels,
-            &names[1],
-            [("kernels", dependency_on(&library.kernels, &[])?)],
+            &host,
+            &host_name,
+            [("library", on_library), ("kernels", on_kernels)],
         )?;
+        let on_its_kernels = dependency_on(&library.kernels, &[])?;
+        write_crate(&kernels, &kernels_name, [("kernels", on_its_kernels)])?;
 
         let mut manifest = replacements_of(application)?;
-        manifest.extend(toml! { workspace = { members = (names.to_vec()), resolver = "3" } });
+        let members = vec![host_name, kernels_name];
+        manifest.extend(toml! { workspace = { members = members, resolver = "3" } });
         write_if_changed(&root.join("Cargo.toml"), &manifest.to_string())?;
         let lock = fs::read(application.join("Cargo.lock")).unwrap_or_default();
         files::replace(&root.join("Cargo.lock"), &lock)?;
@@ -78,7 +78,8 @@ impl Surrogate {
     }
 }
 
-/// Each takes hundreds of megabytes, and no `cargo clean` reaches it.
+/// Removes the surrogates of applications that are gone. Each takes hundreds of megabytes, and no `cargo clean`
+/// reaches it.
 fn remove_orphans_beside(root: &Path) {
     let others = root.parent().and_then(|folder| fs::read_dir(folder).ok());
     for other in others.into_iter().flatten().flatten() {
@@ -143,9 +144,8 @@ pub fn package_in(folder: &Path) -> Result<String> {
     let name = manifest
         .get("package")
         .and_then(|package| package.get("name")?.as_str());
-    Ok(name
-        .with_context(|| format!("{} holds no package", folder.display()))?
-        .to_owned())
+    let name = name.with_context(|| format!("{} holds no package", folder.display()))?;
+    Ok(name.to_owned())
 }
 
 fn manifest_in(folder: &Path) -> Result<Table> {

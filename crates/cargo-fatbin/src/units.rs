@@ -33,12 +33,8 @@ pub fn of(project: &Project, report: &Report, started: SystemTime) -> Vec<Unit> 
         .filter_map(|artifact| compilation(project, artifact));
     let runs = report.scripts.iter().filter_map(|script| {
         let is_its = |artifact: &&Artifact| artifact.package_id == script.package_id;
-        script_run(
-            project,
-            script,
-            report.artifacts.iter().find(is_its)?,
-            started,
-        )
+        let artifact = report.artifacts.iter().find(is_its)?;
+        script_run(project, script, artifact, started)
     });
     compilations.chain(runs).collect()
 }
@@ -52,12 +48,8 @@ fn compilation(project: &Project, artifact: &Artifact) -> Option<Unit> {
 
     let mut inputs = Inputs::default();
     for source in sources_in(&rules) {
-        add_if_it_can_change(
-            project,
-            artifact,
-            project.workspace.join(source),
-            &mut inputs,
-        );
+        let path = project.workspace.join(source);
+        add_if_it_can_change(project, artifact, path, &mut inputs);
     }
     let variables = rules
         .lines()
@@ -72,7 +64,8 @@ fn compilation(project: &Project, artifact: &Artifact) -> Option<Unit> {
     })
 }
 
-/// rustc's list of what it has read or, for a program, cargo's.
+/// rustc's list of what it has read or, for a program,
+/// [cargo's](https://doc.rust-lang.org/cargo/reference/build-cache.html#dep-info-files).
 fn dependency_file(artifact: &Artifact, output: &Path) -> Option<PathBuf> {
     if artifact.target.is_custom_build() {
         let mut beside = entries_of(output.parent()?).into_iter();
@@ -109,6 +102,7 @@ fn script_run(
         .find(|file| file.exists())?
         .into_std_path_buf();
     let printed = String::from_utf8_lossy(&fs::read(&output).ok()?).into_owned();
+    // See <https://doc.rust-lang.org/cargo/reference/build-scripts.html#change-detection>.
     let named_by = |directive: &'static str| {
         printed.lines().filter_map(move |line| {
             let line = line.trim().strip_prefix("cargo:")?;
@@ -136,9 +130,10 @@ fn script_run(
             .nearby
             .extend(entries_of(folder).into_iter().filter(is_of_the_package));
     }
+    let last_run = output.metadata().ok()?.modified().ok()?;
     Some(Unit {
         package: script.package_id.clone(),
-        is_reused: output.metadata().ok()?.modified().ok()? < started,
+        is_reused: last_run < started,
         output,
         inputs,
     })

@@ -1,7 +1,7 @@
 //! From the kernel crate to one verified code object per target.
 //!
 //! rustc compiles `core`, the dependencies and the kernel crate once per vendor, to LLVM's bitcode.
-//! `fatbin-codegen` makes each target's code of that, unless the cache has it.
+//! `fatbin-codegen`, the *stage*, makes each target's code of that, unless the cache has it.
 
 mod bitcode;
 mod cache;
@@ -89,7 +89,8 @@ pub fn prepare_for(
 fn build_objects(project: &Project, targets: &[Target]) -> Result<Built> {
     let stage = start_stage(project)?;
     let bitcode = bitcode::of_each_vendor(project, targets)?;
-    let (mut inputs, mut crates) = (Inputs::default(), BTreeSet::new());
+    let mut inputs = Inputs::default();
+    let mut crates = BTreeSet::new();
     for of_vendor in bitcode.values() {
         crates.extend(of_vendor.crates.iter().cloned());
         inputs.add(of_vendor.inputs.clone());

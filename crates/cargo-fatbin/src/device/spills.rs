@@ -38,7 +38,8 @@ fn spills(kernel: &Kernel) -> bool {
 }
 
 fn describe(kernel: &Kernel, target: &TargetId, further_targets: usize) -> String {
-    let (name, registers) = (&kernel.name, kernel.spilled_registers.unwrap_or(0));
+    let name = &kernel.name;
+    let registers = kernel.spilled_registers.unwrap_or(0);
     let elsewhere = match further_targets {
         0 => String::new(),
         1 => " and spills on 1 more target".into(),

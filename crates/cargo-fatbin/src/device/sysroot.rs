@@ -21,17 +21,22 @@ const EMPTY_BUILTINS: &str =
     "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_builtins]\n#![no_std]\n";
 
 pub fn cache_folder() -> Result<PathBuf> {
-    let folder = |name| {
-        std::env::var_os(name)
-            .filter(|path| !path.is_empty())
-            .map(PathBuf::from)
+    let cache = folder_in("FATBIN_CACHE_DIR").or_else(usual_cache_folder);
+    let cache = cache.context("there is no home folder for the cache: set FATBIN_CACHE_DIR")?;
+    Ok(std::path::absolute(cache)?)
+}
+
+fn usual_cache_folder() -> Option<PathBuf> {
+    let user_cache = match folder_in("XDG_CACHE_HOME") {
+        Some(folder) => folder,
+        None => std::env::home_dir()?.join(".cache"),
     };
-    let user_cache =
-        || folder("XDG_CACHE_HOME").or(std::env::home_dir().map(|home| home.join(".cache")));
-    let cache = folder("FATBIN_CACHE_DIR").or_else(|| Some(user_cache()?.join("fatbin")));
-    Ok(std::path::absolute(cache.context(
-        "there is no home folder for the cache: set FATBIN_CACHE_DIR",
-    )?)?)
+    Some(user_cache.join("fatbin"))
+}
+
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var_os(variable)?;
+    (!path.is_empty()).then(|| path.into())
 }
 
 /// Where one vendor's `core` is, or will be.

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail};
 
 use super::choice::Choice;
-use super::shared::{Shared, is_like_std};
+use super::shared::Shared;
+use super::table::is_like_std;
 use super::usage::Usage;
 
 /// A downloaded package is trusted to follow cargo's rule that features only add.
@@ -13,7 +14,8 @@ pub fn ensure(package: &Shared, choice: &Choice) -> Result<()> {
     if !package.is_local() {
         return Ok(());
     }
-    let (id, name) = (&package.artifact.package_id.repr, &package.on_host.name);
+    let id = &package.artifact.package_id.repr;
+    let name = &package.on_host.name;
     let lacking = package.on_host.features.iter().filter(|feature| {
         !package.artifact.features.contains(feature)
             && !choice.adds(id, feature)

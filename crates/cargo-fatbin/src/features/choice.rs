@@ -37,16 +37,12 @@ impl Choice {
     /// For each other package, the flags that tell rustc what cargo would.
     pub fn rustflags(&self) -> BTreeMap<&str, Vec<String>> {
         let mut flags: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for feature in self
-            .added
-            .iter()
-            .filter(|feature| feature.dependency.is_none())
-        {
-            let flag = format!("--cfg=feature=\"{}\"", feature.name);
-            flags
-                .entry(feature.package.as_str())
-                .or_default()
-                .push(flag);
+        for feature in &self.added {
+            if feature.dependency.is_some() {
+                continue;
+            }
+            let of_package = flags.entry(feature.package.as_str()).or_default();
+            of_package.push(format!("--cfg=feature=\"{}\"", feature.name));
         }
         flags
     }

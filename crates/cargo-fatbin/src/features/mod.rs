@@ -3,11 +3,13 @@
 //! Cargo unites the features that all of a program's crates ask of a dependency, and the GPU's build
 //! has fewer crates. So after a build we see which features the host has beyond it, and build again
 //! with those. Only what needs `std`, or does not compile for the GPU, is left to the host alone.
-//! The outcome is kept, so that later builds run cargo once.
+//! The outcome, a [`Choice`], is kept, so that later builds run cargo once. Its *grounds* are a hash of
+//! all that it follows from, which tells when to search again.
 
 mod agreement;
 mod choice;
 mod shared;
+mod table;
 mod usage;
 
 use std::collections::BTreeSet;
@@ -42,7 +44,6 @@ pub struct Search<'a> {
 #[derive(Serialize, Deserialize)]
 struct Saved {
     choice: Choice,
-    /// A hash of what the choice follows from.
     grounds: String,
 }
 
@@ -123,7 +124,8 @@ impl Search<'_> {
                 }
                 let mut trial = choice.clone();
                 trial.added.extend(group);
-                if let Some(better) = (self.run_cargo)(&trial, true)? {
+                let outcome = (self.run_cargo)(&trial, true)?;
+                if let Some(better) = outcome {
                     build = better;
                     choice = trial;
                 }
@@ -156,7 +158,8 @@ impl Search<'_> {
                     || matches!(package.usage_of(name), Some((Usage::InBuildScript, _)))
             };
             for name in &lacking {
-                if table.needs_std(name) || dependency.is_none() && needs_cargo(name) {
+                let is_out_of_reach = || dependency.is_none() && needs_cargo(name);
+                if table.needs_std(name) || is_out_of_reach() {
                     continue;
                 }
                 let implied = table
@@ -186,7 +189,7 @@ impl Search<'_> {
         })
     }
 
-    /// Checks the user's macros, and libraries of build scripts. They get no features from us.
+    /// Checks the *tools*: the user's macros, and libraries of build scripts. They get no features from us.
     fn ensure_tools_agree(&self, build: &Build) -> Result<()> {
         let is_a_tool_with_features = |artifact: &&Artifact| {
             units::is_local(&artifact.package_id)
@@ -235,11 +238,10 @@ impl Search<'_> {
 
     fn manifests_hash(&self) -> String {
         let project = self.project;
-        let (toolchain, manifests) = (project.toolchain.identity(), project.manifests.digest());
-        sha256(format!(
-            "{toolchain} {manifests} {:?}",
-            project.dependencies
-        ))
+        let toolchain = project.toolchain.identity();
+        let manifests = project.manifests.digest();
+        let dependencies = &project.dependencies;
+        sha256(format!("{toolchain} {manifests} {dependencies:?}"))
     }
 
     /// An edit can make a rejected feature compile, so those packages' sources count too.

@@ -1,12 +1,11 @@
 //! A package that both the host and the GPU code are built from.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::PathBuf;
 
 use cargo_metadata::{Artifact, DependencyKind};
-use serde::Deserialize;
 
+use super::table::FeatureTable;
 use super::usage::{self, Usage};
 use crate::freshness::Build;
 use crate::inputs::Inputs;
@@ -21,27 +20,12 @@ pub struct Shared<'a> {
     build: &'a Build,
 }
 
-/// What each feature of a package turns on.
-#[derive(Default, Deserialize)]
-pub struct FeatureTable {
-    #[serde(default)]
-    features: BTreeMap<String, Vec<String>>,
-}
-
 impl<'a> Shared<'a> {
-    /// `None` if `dependency` is another package than `artifact`'s.
+    /// `None` if `on_host` is another package than `artifact`'s.
     pub fn new(build: &'a Build, artifact: &'a Artifact, on_host: &'a Dependency) -> Option<Self> {
         let is_the_same = match &on_host.folder {
             Some(folder) => artifact.manifest_path == folder.join("Cargo.toml"),
-            None => {
-                // The ID of a package from git leaves out a name that its address ends in.
-                let (id, name, version) =
-                    (&artifact.package_id.repr, &on_host.name, &on_host.version);
-                let address = id.split(['?', '#']).next()?;
-                id.ends_with(&format!("#{name}@{version}"))
-                    || id.ends_with(&format!("#{version}"))
-                        && address.ends_with(&format!("/{name}"))
-            }
+            None => is_id_of(&artifact.package_id.repr, on_host),
         };
         is_the_same.then_some(Self {
             artifact,
@@ -95,44 +79,13 @@ impl<'a> Shared<'a> {
     }
 }
 
-impl FeatureTable {
-    pub fn names(&self) -> impl Iterator<Item = &String> {
-        self.features.keys()
+/// `id` is a [package's ID](https://doc.rust-lang.org/cargo/reference/pkgid-spec.html).
+fn is_id_of(id: &str, download: &Dependency) -> bool {
+    let Dependency { name, version, .. } = download;
+    if id.ends_with(&format!("#{name}@{version}")) {
+        return true;
     }
-
-    /// `feature`, and all that it turns on in the package: features, `dep:name` and `name/feature`.
-    pub fn implied_by<'a>(&'a self, feature: &'a str) -> BTreeSet<&'a str> {
-        let mut implied = BTreeSet::new();
-        let mut pending = vec![feature];
-        while let Some(entry) = pending.pop() {
-            if implied.insert(entry) {
-                pending.extend(
-                    self.features
-                        .get(entry)
-                        .into_iter()
-                        .flatten()
-                        .map(String::as_str),
-                );
-            }
-        }
-        implied
-    }
-
-    pub fn needs_std(&self, feature: &str) -> bool {
-        self.implied_by(feature).into_iter().any(is_like_std)
-    }
-
-    pub fn adds_a_dependency(&self, feature: &str) -> bool {
-        // What is not in the table is `dep:name`, or the feature that an optional dependency is.
-        let is_a_dependency =
-            |entry: &str| !entry.contains('/') && !self.features.contains_key(entry);
-        self.implied_by(feature).into_iter().any(is_a_dependency)
-    }
-}
-
-/// Whether a name says, as `std`, `use-std` and `extern_crate_alloc` do, that it is for hosts.
-pub fn is_like_std(feature: &str) -> bool {
-    let name = feature.rsplit('/').next().unwrap_or(feature);
-    let has = |word| name.split(['-', '_']).any(|part| part == word);
-    (has("std") || has("alloc")) && !has("no")
+    // The ID of a package from git leaves out a name that its address ends in.
+    let address = id.split(['?', '#']).next().unwrap_or(id);
+    id.ends_with(&format!("#{version}")) && address.ends_with(&format!("/{name}"))
 }

@@ -29,7 +29,8 @@ pub fn of(feature: &str, source: &str) -> Option<Usage> {
     let usage_at = |(position, _)| {
         let (before, condition) = code[..position].rsplit_once("cfg")?;
         let is_an_attribute = condition.starts_with('(') && !before.ends_with("if#[");
-        let only_adds = condition.starts_with("_attr") || is_an_attribute && !is_negated(condition);
+        let is_cfg_attr = condition.starts_with("_attr");
+        let only_adds = is_cfg_attr || (is_an_attribute && !is_negated(condition));
         Some(if only_adds {
             Usage::Adds
         } else {

@@ -1,22 +1,22 @@
 //! Builds the host's programs and libraries around a bundle.
 
+mod file;
 mod flags;
 mod platform;
 pub mod products;
 
 use std::fs;
-use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use cargo_metadata::Package;
 use fatbin_codegen::Target;
+pub use file::HostFile;
 pub use platform::Platform;
 use products::Product;
 
 use crate::application::{RELEASE_VARIABLE, Release};
 use crate::cargo::Request;
 use crate::config::Config;
-use crate::executable::{bundle_sections, glibc_floor};
 use crate::freshness::Build;
 use crate::host_target::HostTarget;
 use crate::inputs::Inputs;
@@ -35,17 +35,6 @@ pub struct Host {
     pub others: Vec<HostFile>,
     /// By name.
     pub libraries: Vec<Library>,
-}
-
-/// A program or a library.
-pub struct HostFile {
-    /// Such as `cells.exe`.
-    pub name: String,
-    /// Such as `cells`.
-    pub cargo_name: String,
-    pub path: PathBuf,
-    pub bytes: Vec<u8>,
-    pub is_executable: bool,
 }
 
 /// A package whose build script has made a bundle that a file carries.
@@ -85,12 +74,13 @@ pub fn build(
 ) -> Result<Host> {
     let mut common = request(project, platform, code, "release")?;
     common.place.push("--release".into());
-    let (mut files, mut libraries) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut libraries = Vec::new();
     for product in products {
         let mut request = common.clone();
         product.ask_for(&mut request);
         let build = compile(project, &request, code)?;
-        files.extend(read_files(project, product, &build)?);
+        files.extend(file::read_all(project, product, &build)?);
         libraries.extend(libraries_of(&build)?);
     }
     for file in &files {
@@ -119,7 +109,8 @@ pub fn request(
     let bundles = project.work.join("bundles");
     let folder = bundles.join(format!("{}.{purpose}", project.host.name));
     let bundle_path = folder.join(files::sha256(&code.bundle));
-    if !fs::read(&bundle_path).is_ok_and(|present| present == code.bundle) {
+    let is_there = fs::read(&bundle_path).is_ok_and(|present| present == code.bundle);
+    if !is_there {
         let _ = fs::remove_dir_all(&folder);
         files::replace(&bundle_path, &code.bundle)?;
     }
@@ -146,27 +137,6 @@ pub fn compile(project: &Project, request: &Request, code: &Code) -> Result<Buil
     Ok(build)
 }
 
-/// In the order of their names.
-fn read_files(project: &Project, product: &Product, build: &Build) -> Result<Vec<HostFile>> {
-    let mut files = Vec::new();
-    let artifacts = build.artifacts.iter();
-    for artifact in artifacts.filter(|artifact| artifact.package_id == project.host.id) {
-        for path in product.files_of(artifact) {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            files.push(HostFile {
-                is_executable: !name.ends_with(".a") && !name.ends_with(".lib"),
-                name: name.into_owned(),
-                cargo_name: artifact.target.name.clone(),
-                bytes: fs::read(&path)
-                    .with_context(|| format!("cannot read {}", path.display()))?,
-                path,
-            });
-        }
-    }
-    files.sort_by(|left, right| left.name.cmp(&right.name));
-    Ok(files)
-}
-
 /// Takes out the `default-run` program if it has GPU code, or else the first file that has.
 fn take_main(
     project: &Project,
@@ -189,7 +159,8 @@ fn take_main(
     let default = files
         .iter()
         .position(|file| is_default(file) && has_code(file));
-    if let Some(position) = default.or_else(|| files.iter().position(has_code)) {
+    let main = default.or_else(|| files.iter().position(has_code));
+    if let Some(position) = main {
         return Ok(files.remove(position));
     }
     let names = join(files.iter().map(|file| format!("`{}`", file.name)), " or ");
@@ -201,23 +172,6 @@ fn take_main(
     bail!(
         "{names} has no kernel crate, and links no library that ships kernels: set `kernels` in targets.toml"
     )
-}
-
-impl HostFile {
-    fn carries(&self, bundle: &[u8]) -> bool {
-        let has_it = |section: &&[u8]| memchr::memmem::find(section, bundle).is_some();
-        bundle_sections(&self.bytes).iter().any(has_it)
-    }
-
-    fn ensure_it_starts_on(&self, target: &HostTarget) -> Result<()> {
-        match (glibc_floor(&self.bytes), target.glibc) {
-            (Some(floor), Some(promised)) if floor > promised => bail!(
-                "`{}` needs glibc {floor}, though it was built for {target}: remove any linker or library that the flags name",
-                self.name
-            ),
-            _ => Ok(()),
-        }
-    }
 }
 
 fn release_of(project: &Project, targets: &[Target]) -> Result<Release> {
@@ -237,9 +191,12 @@ fn libraries_of(build: &Build) -> Result<Vec<Library>> {
         let bundle = script.env.iter().find(|(name, _)| name == BUNDLE_VARIABLE);
         let mut artifacts = build.artifacts.iter();
         let artifact = artifacts.find(|artifact| artifact.package_id == script.package_id);
-        if let Some(((_, path), artifact)) = bundle.zip(artifact) {
+        if let Some((_, path)) = bundle
+            && let Some(artifact) = artifact
+        {
+            let folder = artifact.manifest_path.with_file_name("");
             libraries.push(Library {
-                package: package_in(artifact.manifest_path.with_file_name("").as_std_path())?,
+                package: package_in(folder.as_std_path())?,
                 bundle: fs::read(path).with_context(|| format!("cannot read {path}"))?,
             });
         }

@@ -32,7 +32,10 @@ impl Platform {
     pub fn check(project: &Project, wanted: Option<&HostTarget>) -> Result<Self> {
         let default = flags::default_triple(project).map(HostTarget::of_triple);
         let is_default = wanted.is_none() || wanted == default.as_ref().ok();
-        let target = wanted.cloned().map_or(default, Ok)?;
+        let target = match wanted {
+            Some(wanted) => wanted.clone(),
+            None => default?,
+        };
         let triple = &target.triple;
         let libraries = project.toolchain.libraries_for(triple)?;
         let mut rustflags = flags::rustflags(project, triple)?;
@@ -155,7 +158,8 @@ fn usual_linker(triple: &str) -> Option<CrossLinker> {
 fn missing_for_an_old_glibc() -> Option<String> {
     let mut asking = Command::new(ZIGBUILD);
     asking.args(["zig", "cc", "--", "--version"]);
-    match asking.stdout(Stdio::null()).stderr(Stdio::null()).status() {
+    asking.stdout(Stdio::null()).stderr(Stdio::null());
+    match asking.status() {
         Ok(status) if status.success() => None,
         Ok(_) => Some(format!("zig, for {ZIGBUILD}: run `pip install ziglang`")),
         Err(_) => Some(format!(

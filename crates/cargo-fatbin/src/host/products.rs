@@ -53,7 +53,9 @@ pub fn to_ship(host: &Package, programs: &[String], library: bool) -> Result<Vec
 
 /// The program that `cargo run` would take.
 pub fn to_run(host: &Package, named: Option<String>) -> Result<Product> {
-    let name = match (named.or(host.default_run.clone()), &program_names(host)[..]) {
+    let chosen = named.or(host.default_run.clone());
+    let programs = program_names(host);
+    let name = match (chosen, &programs[..]) {
         (Some(name), _) => name,
         (None, [only]) => only.to_string(),
         (None, []) => bail!("the host `{}` has no program: add src/main.rs", host.name),
@@ -85,30 +87,34 @@ fn ensure_program_exists(host: &Package, name: &str) -> Result<()> {
 
 impl Product {
     pub fn ask_for(&self, request: &mut Request) {
-        let (verb, arguments): (_, Vec<String>) = match self {
-            Self::Programs(names) if names.is_empty() => ("build", vec!["--bins".into()]),
+        let Request {
+            verb,
+            place,
+            arguments,
+            last_arguments,
+            ..
+        } = request;
+        match self {
             Self::Programs(names) => {
-                let flags = names.iter().map(|name| format!("--bin={name}"));
-                ("build", flags.collect())
+                *verb = "build";
+                if names.is_empty() {
+                    arguments.push("--bins".into());
+                }
+                arguments.extend(names.iter().map(|name| format!("--bin={name}")));
             }
-            Self::SharedLibrary => ("rustc", vec!["--lib".into(), "--crate-type=cdylib".into()]),
+            Self::SharedLibrary => {
+                *verb = "rustc";
+                arguments.extend(["--lib".into(), "--crate-type=cdylib".into()]);
+            }
             Self::StaticLibrary => {
+                *verb = "rustc";
+                arguments.extend(["--lib".into(), "--crate-type=staticlib".into()]);
                 // A C linker takes only the members that something refers to, and nothing refers to
                 // the code by which kernels announce themselves. This makes one member of all crates.
-                request
-                    .place
-                    .push("--config=profile.release.lto='fat'".into());
-                request
-                    .last_arguments
-                    .push("--print=native-static-libs".into());
-                (
-                    "rustc",
-                    vec!["--lib".into(), "--crate-type=staticlib".into()],
-                )
+                place.push("--config=profile.release.lto='fat'".into());
+                last_arguments.push("--print=native-static-libs".into());
             }
-        };
-        request.verb = verb;
-        request.arguments.extend(arguments);
+        }
     }
 
     /// Those of `artifact`, which is of the host package, that are to be shipped.
