@@ -1,3 +1,5 @@
+//! `asm`: the assembly of a kernel for one target.
+
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};

@@ -1,3 +1,5 @@
+//! `build`: the code objects alone, a file each.
+
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -31,30 +33,22 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         .map(|object| object.parsed.header.file_name())
         .collect();
     let record = names.join("\n");
-    let objects = names
-        .iter()
-        .zip(&built.objects)
-        .map(|(name, object)| Output::new(name, &object.bytes));
-    let outputs: Vec<_> = std::iter::once(Output::new(RECORD, record.as_bytes()))
-        .chain(objects)
-        .collect();
+    let mut outputs = vec![Output::new(RECORD, record.as_bytes())];
+    for (name, object) in names.iter().zip(&built.objects) {
+        outputs.push(Output::new(name, &object.bytes));
+    }
 
     let out = arguments.out.unwrap_or(project.work.join("out"));
     drop(project);
-    publish(&out, &outputs, |record| {
-        Some(
-            str::from_utf8(record)
-                .ok()?
-                .lines()
-                .map(String::from)
-                .collect(),
-        )
-    })?;
-    print(join(
-        names
-            .iter()
-            .map(|name| out.join(name).display().to_string()),
-        "\n",
-    ))?;
+    publish(&out, &outputs, names_in)?;
+    let paths = names
+        .iter()
+        .map(|name| out.join(name).display().to_string());
+    print(join(paths, "\n"))?;
     Ok(ExitCode::SUCCESS)
+}
+
+fn names_in(record: &[u8]) -> Option<Vec<String>> {
+    let text = str::from_utf8(record).ok()?;
+    Some(text.lines().map(String::from).collect())
 }

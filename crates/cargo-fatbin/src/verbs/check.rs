@@ -27,11 +27,9 @@ pub fn run(mut arguments: Arguments) -> Result<ExitCode> {
     let (config, project) = Project::open(&arguments.options)?;
     let outcome = device::check(&project, &config.targets);
     if arguments.message_format != MessageFormat::Human {
-        let refusal = outcome
-            .as_ref()
-            .err()
-            .and_then(|error| error.downcast_ref());
-        if let Some(refusal) = refusal {
+        if let Err(error) = &outcome
+            && let Some(refusal) = error.downcast_ref()
+        {
             print(as_compiler_message(&project, refusal))?;
         }
         print(json!({ "reason": "build-finished", "success": outcome.is_ok() }))?;
@@ -101,12 +99,8 @@ fn definition_in(file: &Path, function: &str) -> Option<Value> {
 fn span(file: &Path, text: &str, start: usize, end: usize) -> Value {
     let line = text[..start].matches('\n').count() + 1;
     let column_of = |offset| {
-        text[..offset]
-            .chars()
-            .rev()
-            .take_while(|&c| c != '\n')
-            .count()
-            + 1
+        let start_of_line = text[..offset].rsplit('\n').next().unwrap_or_default();
+        start_of_line.chars().count() + 1
     };
     json!({
         "file_name": file.to_string_lossy(),

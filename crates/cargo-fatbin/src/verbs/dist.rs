@@ -1,3 +1,5 @@
+//! `dist`: a release for each host.
+
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -82,7 +84,8 @@ pub fn write(options: &Options, wanted: &Wanted, out: Option<&Path>) -> Result<V
         .map(|host| Platform::check(&project, host.as_ref()));
     let platforms = platforms.collect::<Result<Vec<_>>>()?;
 
-    let (mut releases, mut inputs) = (Vec::new(), Inputs::default());
+    let mut releases = Vec::new();
+    let mut inputs = Inputs::default();
     for (host_target, platform) in hosts.iter().zip(&platforms) {
         project.switch_to(host_target)?;
         // After the first host this compiles nothing, unless a host gives the kernels other features.
@@ -105,14 +108,15 @@ pub fn write(options: &Options, wanted: &Wanted, out: Option<&Path>) -> Result<V
     drop(project);
 
     let out = out.map_or(config.paths.root.join("dist"), Path::to_owned);
-    let write_one = |release: Release| match hosts.len() {
-        1 => release.write_to(&out),
-        _ => {
-            let folder = out.join(release.host.target.to_string());
-            release.write_to(&folder)
-        }
-    };
-    releases.into_iter().map(write_one).collect()
+    let mut written = Vec::new();
+    for release in releases {
+        let folder = match hosts.len() {
+            1 => out.clone(),
+            _ => out.join(release.host.target.to_string()),
+        };
+        written.push(release.write_to(&folder)?);
+    }
+    Ok(written)
 }
 
 /// One or more. `None` is the host that cargo is configured for.

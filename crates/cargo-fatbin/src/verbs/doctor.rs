@@ -1,3 +1,5 @@
+//! `doctor`: whether this machine can build, and what its GPUs would get.
+
 use std::fmt;
 use std::process::ExitCode;
 
@@ -46,20 +48,27 @@ struct Gpu {
     verdict: Option<Verdict>,
 }
 
+impl Check {
+    fn new(name: &'static str, outcome: Result<String>) -> Self {
+        Self {
+            name,
+            ok: outcome.is_ok(),
+            detail: outcome.unwrap_or_else(|error| format!("{error:#}")),
+        }
+    }
+}
+
 impl Gpu {
     fn new(gpu: &Candidate, targets: &[Header]) -> Self {
-        let (description, verdict) = match gpu.target() {
-            Ok(target) => (
-                gpu.description(),
-                Some(Verdict::of(
-                    gpu.ranking(target, targets),
-                    target,
-                    gpu.runtime,
-                    targets,
-                )),
-            ),
-            Err(why) => (format!("{}: {why}", gpu.description()), None),
-        };
+        let mut description = gpu.description();
+        let mut verdict = None;
+        match gpu.target() {
+            Ok(target) => {
+                let ranking = gpu.ranking(target, targets);
+                verdict = Some(Verdict::of(ranking, target, gpu.runtime, targets));
+            }
+            Err(why) => description += &format!(": {why}"),
+        }
         Self {
             id: gpu.id(),
             description,
@@ -70,40 +79,28 @@ impl Gpu {
 
 pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
     let mut checks = Vec::new();
-    let mut check = |name, outcome: Result<String>| {
-        checks.push(Check {
-            name,
-            ok: outcome.is_ok(),
-            detail: outcome.unwrap_or_else(|error| format!("{error:#}")),
-        });
-    };
-    let toolchain = Toolchain::detect(&std::env::current_dir()?);
-    let toolchain = toolchain.map_err(|error| check("rustc", Err(error))).ok();
-    if let Some(toolchain) = &toolchain {
-        check(
-            "rustc",
-            Ok(format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm)),
-        );
-        check("rust-src", rust_src(toolchain));
-        match Tools::find(&toolchain.sysroot, &toolchain.host) {
-            Ok(tools) => {
-                check("rust-lld", linker(&tools));
-                check("llvm", llvm(&tools));
-            }
-            Err(error) => check("llvm", Err(error.into())),
+    let toolchain = match Toolchain::detect(&std::env::current_dir()?) {
+        Ok(toolchain) => {
+            checks.extend(check_toolchain(&toolchain));
+            Some(toolchain)
         }
-    }
-    check("cache", cache());
-    let config = selection
-        .is_in_project()
-        .then(|| selection.read()?.check(toolchain.as_ref()));
-    let headers: Vec<_> = config.iter().flatten().flat_map(Config::headers).collect();
-    check(
-        "targets",
-        config.map_or(Ok("no targets.toml here".into()), |config| {
-            config.map(|_| format!("{} listed", headers.len()))
-        }),
-    );
+        Err(error) => {
+            checks.push(Check::new("rustc", Err(error)));
+            None
+        }
+    };
+    checks.push(Check::new("cache", cache()));
+
+    let mut headers = Vec::new();
+    let of_targets = match read_targets(&selection, toolchain.as_ref()) {
+        Ok(Some(config)) => {
+            headers = config.headers();
+            Ok(format!("{} listed", headers.len()))
+        }
+        Ok(None) => Ok("no targets.toml here".into()),
+        Err(error) => Err(error),
+    };
+    checks.push(Check::new("targets", of_targets));
 
     announce_libraries();
     let devices = every_candidate()
@@ -121,6 +118,31 @@ pub fn run(Arguments { selection, style }: Arguments) -> Result<ExitCode> {
         devices,
     })?;
     Ok(super::exit_code(can_build))
+}
+
+fn check_toolchain(toolchain: &Toolchain) -> Vec<Check> {
+    let versions = format!("{} with LLVM {}", toolchain.rustc, toolchain.llvm);
+    let mut checks = vec![
+        Check::new("rustc", Ok(versions)),
+        Check::new("rust-src", rust_src(toolchain)),
+    ];
+    match Tools::find(&toolchain.sysroot, &toolchain.host) {
+        Ok(tools) => {
+            checks.push(Check::new("rust-lld", linker(&tools)));
+            checks.push(Check::new("llvm", llvm(&tools)));
+        }
+        Err(error) => checks.push(Check::new("llvm", Err(error.into()))),
+    }
+    checks
+}
+
+/// `None` outside a project.
+fn read_targets(selection: &Selection, toolchain: Option<&Toolchain>) -> Result<Option<Config>> {
+    if !selection.is_in_project() {
+        return Ok(None);
+    }
+    let config = selection.read()?.check(toolchain)?;
+    Ok(Some(config))
 }
 
 fn rust_src(toolchain: &Toolchain) -> Result<String> {
@@ -156,37 +178,24 @@ fn linker(tools: &Tools) -> Result<String> {
 
 impl fmt::Display for Diagnosis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(
-            f,
-            "fatbin {}: this machine {} build",
-            self.fatbin,
-            if self.can_build { "can" } else { "cannot" }
-        )?;
+        let can = if self.can_build { "can" } else { "cannot" };
+        writeln!(f, "fatbin {}: this machine {can} build", self.fatbin)?;
         for Check { name, ok, detail } in &self.checks {
-            writeln!(
-                f,
-                "  {} {name}: {detail}",
-                if *ok { "ok  " } else { "FAIL" }
-            )?;
+            let mark = if *ok { "ok  " } else { "FAIL" };
+            writeln!(f, "  {mark} {name}: {detail}")?;
         }
-        self.drivers
-            .iter()
-            .try_for_each(|driver| write!(f, "{driver}"))?;
-        for Gpu {
-            id,
-            description,
-            verdict,
-        } in &self.devices
-        {
-            writeln!(f, "{id} {description}")?;
-            verdict
-                .iter()
-                .try_for_each(|verdict| write!(f, "  {verdict}"))?;
+        for driver in &self.drivers {
+            write!(f, "{driver}")?;
+        }
+        for gpu in &self.devices {
+            writeln!(f, "{} {}", gpu.id, gpu.description)?;
+            if let Some(verdict) = &gpu.verdict {
+                write!(f, "  {verdict}")?;
+            }
         }
         if self.devices.is_empty() {
-            writeln!(f, "no GPU found: kernels run on the CPU here")
-        } else {
-            Ok(())
+            writeln!(f, "no GPU found: kernels run on the CPU here")?;
         }
+        Ok(())
     }
 }

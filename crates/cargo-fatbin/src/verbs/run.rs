@@ -1,3 +1,5 @@
+//! `run`: the host, with GPU code for this machine.
+
 use std::ffi::OsString;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, ExitCode};
@@ -29,6 +31,7 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         .main
         .path;
     drop(project);
-    Err(Command::new(&program).args(arguments.arguments).exec())
-        .with_context(|| format!("cannot run {}", program.display()))
+    // This returns only if it fails.
+    let error = Command::new(&program).args(arguments.arguments).exec();
+    Err(error).with_context(|| format!("cannot run {}", program.display()))
 }

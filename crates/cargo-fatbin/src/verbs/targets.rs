@@ -1,3 +1,5 @@
+//! `targets`: the list, and the GPUs that it covers.
+
 use std::collections::BTreeSet;
 use std::fmt;
 use std::process::ExitCode;
@@ -40,11 +42,9 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     let config = selection.read()?.check(None)?;
     let headers = config.headers();
     let verdict = |device: &TargetId| {
-        Verdict::new(
-            device,
-            runtime.filter(|_| device.vendor() == Vendor::Amd),
-            &headers,
-        )
+        // `--runtime` is a version of ROCm.
+        let runtime = runtime.filter(|_| device.vendor() == Vendor::Amd);
+        Verdict::new(device, runtime, &headers)
     };
 
     if let Some(device) = device {
@@ -53,10 +53,12 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         return Ok(super::exit_code(verdict.selected().is_some()));
     }
     if all || runtime.is_some() {
-        let processors = known_gpus().map(|gpu| Coverage::new(gpu, verdict));
-        let processors = processors
-            .filter(|gpu| all || (!gpu.covered && gpu.gpu.processor.vendor() == Vendor::Amd))
+        let mut processors: Vec<_> = known_gpus()
+            .map(|gpu| Coverage::new(gpu, verdict))
             .collect();
+        if !all {
+            processors.retain(|one| !one.covered && one.gpu.processor.vendor() == Vendor::Amd);
+        }
         style.print(&Processors {
             runtime,
             processors,
@@ -108,11 +110,9 @@ impl fmt::Display for Targets {
                 [only] if !only.products.is_empty() => only.products.join(", "),
                 several => join(several.iter().map(|gpu| &gpu.processor), " "),
             };
-            covers.extend(
-                listed
-                    .unverified
-                    .map(|doubt| format!(" (unverified: {doubt})")),
-            );
+            if let Some(doubt) = listed.unverified {
+                covers += &format!(" (unverified: {doubt})");
+            }
             let needs = format!(
                 "{} {}",
                 listed.target.vendor().runtime_name(),
@@ -151,7 +151,8 @@ struct Coverage {
 
 impl Coverage {
     fn new(gpu: Gpu, verdict: impl Fn(&TargetId) -> Verdict) -> Self {
-        let (mut targets, mut uncovered_variants) = (BTreeSet::new(), Vec::new());
+        let mut targets = BTreeSet::new();
+        let mut uncovered_variants = Vec::new();
         for variant in gpu.variants() {
             match verdict(&variant).selected().cloned() {
                 Some(target) => drop(targets.insert(target)),

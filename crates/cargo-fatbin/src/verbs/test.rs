@@ -74,7 +74,9 @@ pub fn run(verb: &'static str, mut arguments: Arguments) -> Result<ExitCode> {
     request.last_arguments.extend(arguments.arguments);
     let mut running = project.cargo.plain_command(&request);
     drop(project);
-    Err(running.stdin(Stdio::inherit()).exec()).context("cannot run cargo")
+    // This returns only if it fails.
+    let error = running.stdin(Stdio::inherit()).exec();
+    Err(error).context("cannot run cargo")
 }
 
 impl Arguments {
@@ -91,7 +93,11 @@ impl Arguments {
         ] {
             flags.extend(names.iter().map(|name| format!("--{flag}={name}")));
         }
-        flags.extend(self.lib.then(|| "--lib".into()));
-        flags.extend(self.no_fail_fast.then(|| "--no-fail-fast".into()));
+        if self.lib {
+            flags.push("--lib".into());
+        }
+        if self.no_fail_fast {
+            flags.push("--no-fail-fast".into());
+        }
     }
 }

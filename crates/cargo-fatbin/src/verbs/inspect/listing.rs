@@ -3,7 +3,7 @@
 use std::fmt;
 
 use fatbin_format::TargetId;
-use fatbin_format::code_object::{CodeObject, Error, Format, Header, Kernel};
+use fatbin_format::code_object::{Argument, CodeObject, Error, Format, Header, Kernel};
 use serde::Serialize;
 
 use crate::gpus::known_gpus;
@@ -89,21 +89,19 @@ impl BundleListing {
 impl fmt::Display for Listing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (bundle, number) in self.bundles.iter().zip(1..) {
-            if bundle.objects.iter().all(|object| object.entry.is_some()) {
-                let kind = bundle
-                    .compression
-                    .map_or("plain".into(), |version| format!("compressed (v{version})"));
-                writeln!(
-                    f,
-                    "bundle {number} of {}: {kind}, {} objects",
-                    self.bundles.len(),
-                    bundle.objects.len()
-                )?;
+            let is_a_bare_object = bundle.objects.iter().any(|object| object.entry.is_none());
+            if !is_a_bare_object {
+                let kind = match bundle.compression {
+                    Some(version) => format!("compressed (v{version})"),
+                    None => "plain".into(),
+                };
+                let bundles = self.bundles.len();
+                let objects = bundle.objects.len();
+                writeln!(f, "bundle {number} of {bundles}: {kind}, {objects} objects")?;
             }
-            bundle
-                .objects
-                .iter()
-                .try_for_each(|entry| write!(f, "{entry}"))?;
+            for entry in &bundle.objects {
+                write!(f, "{entry}")?;
+            }
         }
         Ok(())
     }
@@ -129,65 +127,60 @@ impl fmt::Display for Entry {
                 kernels,
             } => {
                 let wave = wave_size.map_or(String::new(), |size| format!(", wave size {size}"));
-                writeln!(
-                    f,
-                    "{target}: {format}{wave}, {bytes} bytes\n  covers {}",
-                    join(covers, " ")
-                )?;
-                undefined_symbols.iter().try_for_each(|name| {
-                    writeln!(f, "  undefined symbol {}", name.escape_debug())
-                })?;
-                kernels
-                    .iter()
-                    .try_for_each(|kernel| writeln!(f, "  kernel {}", describe(kernel)))
+                writeln!(f, "{target}: {format}{wave}, {bytes} bytes")?;
+                writeln!(f, "  covers {}", join(covers, " "))?;
+                for name in undefined_symbols {
+                    writeln!(f, "  undefined symbol {}", name.escape_debug())?;
+                }
+                for kernel in kernels {
+                    writeln!(f, "  kernel {}", describe(kernel))?;
+                }
+                Ok(())
             }
         }
     }
 }
 
-/// Arguments show as their size in bytes, or `ptr`, at their offset.
 fn describe(kernel: &Kernel) -> String {
-    let arguments = kernel.arguments.iter().map(|argument| {
-        format!(
-            "{}@{}",
-            if argument.is_pointer {
-                "ptr".into()
-            } else {
-                argument.size.to_string()
-            },
-            argument.offset
-        )
-    });
+    let arguments = join(kernel.arguments.iter().map(describe_argument), " ");
+    let mut text = format!("{}({arguments})", kernel.name.escape_debug());
+    let needs = needs_of(kernel);
+    if !needs.is_empty() {
+        text += "\n    ";
+        text += &needs.join(", ");
+    }
+    text
+}
+
+/// Its size in bytes, or `ptr`, at its offset.
+fn describe_argument(argument: &Argument) -> String {
+    if argument.is_pointer {
+        format!("ptr@{}", argument.offset)
+    } else {
+        format!("{}@{}", argument.size, argument.offset)
+    }
+}
+
+fn needs_of(kernel: &Kernel) -> Vec<String> {
+    let spilled_registers = kernel.spilled_registers.filter(|&count| count > 0);
     let counts = [
         (kernel.vector_registers, "vector registers"),
         (kernel.scalar_registers, "scalar registers"),
         (kernel.scratch_bytes, "bytes of scratch"),
-        (
-            kernel.spilled_registers.filter(|&count| count > 0),
-            "spilled registers",
-        ),
+        (spilled_registers, "spilled registers"),
         (kernel.shared_bytes, "bytes of static shared memory"),
     ];
-    let flags = [
-        (kernel.uses_dynamic_stack, "a stack of unknown size"),
-        (kernel.uses_host_call, "a host-call buffer"),
-    ];
-    let counts = counts
-        .into_iter()
-        .filter_map(|(count, what)| Some(format!("{} {what}", count?)));
-    let needs = join(
-        counts.chain(
-            flags
-                .into_iter()
-                .filter(|(is_on, _)| *is_on)
-                .map(|(_, what)| what.into()),
-        ),
-        ", ",
-    );
-    format!(
-        "{}({}){}{needs}",
-        kernel.name.escape_debug(),
-        join(arguments, " "),
-        if needs.is_empty() { "" } else { "\n    " }
-    )
+    let mut needs = Vec::new();
+    for (count, what) in counts {
+        if let Some(count) = count {
+            needs.push(format!("{count} {what}"));
+        }
+    }
+    if kernel.uses_dynamic_stack {
+        needs.push("a stack of unknown size".into());
+    }
+    if kernel.uses_host_call {
+        needs.push("a host-call buffer".into());
+    }
+    needs
 }

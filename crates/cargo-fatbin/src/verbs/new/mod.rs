@@ -1,3 +1,5 @@
+//! `new`: a working project, from the templates.
+
 mod kind;
 mod source;
 
@@ -6,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail, ensure};
-use fatbin_format::processor::AMD;
+use fatbin_format::processor::{AMD, AmdProcessor};
 use kind::Kind;
 use source::Source;
 
@@ -47,41 +49,32 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
         python,
     } = arguments;
     let kind = if python { Kind::Python } else { Kind::Program };
-    let is_empty = fs::read_dir(&folder).map_or(!folder.exists(), |mut entries| {
-        entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git"))
-    });
     ensure!(
-        is_empty,
+        is_new_or_empty(&folder),
         "{} exists and is not an empty folder: choose a new one",
         folder.display()
     );
     let name = program_name(&folder, kind)?;
     let module = name.replace('-', "_");
-    let source = fatbin.map_or_else(Source::of_this_tool, |source| Ok(Source::parse(&source)))?;
-    let families = AMD.chunk_by(|a, b| {
-        a.name.get(..4) == b.name.get(..4) && a.name.len().min(8) == b.name.len().min(8)
-    });
-    let rows = families
-        .flat_map(|family| family.chunks(6))
-        .map(|row| join(row.iter().map(|amd| format!("\"{}\",", amd.name)), " "));
+    let source = match fatbin {
+        Some(named) => Source::parse(&named),
+        None => Source::of_this_tool()?,
+    };
     // The user's own text goes in last, so that nothing in it is taken for a placeholder.
     let values = [
-        ("@AMD@", join(rows, "\n  ")),
+        ("@AMD@", amd_rows().join("\n  ")),
         ("@NAME@", name.clone()),
         ("@MODULE@", module.clone()),
         ("my_kernels", format!("{module}_gpu")),
         ("@FATBIN@", source.dependencies(&kind.libraries())?),
     ];
     for (file, template) in kind.templates() {
-        let text = values
-            .iter()
-            .fold(template.to_owned(), |text, (placeholder, value)| {
-                text.replace(placeholder, value)
-            });
-        files::replace(
-            &folder.join(file.replace("@MODULE@", &module)),
-            text.as_bytes(),
-        )?;
+        let mut text = template.to_owned();
+        for (placeholder, value) in &values {
+            text = text.replace(placeholder, value);
+        }
+        let path = folder.join(file.replace("@MODULE@", &module));
+        files::replace(&path, text.as_bytes())?;
     }
     note(format_args!(
         "created {}: there, run {}",
@@ -91,6 +84,30 @@ pub fn run(arguments: Arguments) -> Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+/// A repository with no files counts as empty.
+fn is_new_or_empty(folder: &Path) -> bool {
+    let Ok(mut entries) = fs::read_dir(folder) else {
+        return !folder.exists();
+    };
+    entries.all(|entry| entry.is_ok_and(|entry| entry.file_name() == ".git"))
+}
+
+/// All AMD's targets, as lines of a TOML array. Names that begin alike and are about as long share a line.
+fn amd_rows() -> Vec<String> {
+    const MAX_PER_ROW: usize = 6;
+    // The generics' names differ in length, and all have more letters than this.
+    const LONG: usize = 8;
+    let group_of = |amd: &AmdProcessor| (amd.name.get(..4), amd.name.len().min(LONG));
+    let mut rows = Vec::new();
+    for group in AMD.chunk_by(|one, next| group_of(one) == group_of(next)) {
+        for row in group.chunks(MAX_PER_ROW) {
+            let entries = row.iter().map(|amd| format!("\"{}\",", amd.name));
+            rows.push(join(entries, " "));
+        }
+    }
+    rows
+}
+
 fn program_name(folder: &Path, kind: Kind) -> Result<String> {
     let folder = std::path::absolute(folder)?;
     let text = folder
@@ -98,11 +115,8 @@ fn program_name(folder: &Path, kind: Kind) -> Result<String> {
         .unwrap_or_default()
         .to_string_lossy()
         .to_lowercase();
-    let name = join(
-        text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .filter(|word| !word.is_empty()),
-        "-",
-    );
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let name = join(words.filter(|word| !word.is_empty()), "-");
     let is_taken = RESERVED.contains(&name.as_str()) || kind.is_taken(&name);
     if is_taken || !name.starts_with(|c: char| c.is_ascii_alphabetic()) {
         bail!(

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 
 use super::kind::Libraries;
 
@@ -29,63 +29,78 @@ impl Source {
     }
 
     pub fn of_this_tool() -> Result<Self> {
-        // `cargo install` lists each source beside `bin`, as "cargo-fatbin 0.1.0 (git+URL?query#commit)".
-        let record = std::env::current_exe()?
-            .parent()
-            .and_then(Path::parent)
-            .map(|root| root.join(".crates.toml"));
-        let record: toml::Table = record
-            .and_then(|file| fs::read_to_string(file).ok()?.parse().ok())
-            .unwrap_or_default();
-        let packages = record
-            .get("v1")
-            .and_then(toml::Value::as_table)
-            .into_iter()
-            .flat_map(|table| table.keys());
-        let from_git = packages
-            .filter(|package| package.starts_with("cargo-fatbin "))
-            .find_map(|package| {
-                let (url, commit) = package
-                    .split_once("(git+")?
-                    .1
-                    .strip_suffix(')')?
-                    .rsplit_once('#')?;
-                Some(Self::Git {
-                    url: url.split('?').next()?.into(),
-                    commit: Some(commit.into()),
-                })
-            });
-        Ok(from_git.unwrap_or(Self::Folder(
+        let tool = std::env::current_exe()?;
+        let installed = installed_packages(&tool).unwrap_or_default();
+        if let Some(source) = installed
+            .iter()
+            .find_map(|package| Self::of_install(package))
+        {
+            return Ok(source);
+        }
+        Ok(Self::Folder(
             Path::new(env!("CARGO_MANIFEST_DIR")).join(".."),
-        )))
+        ))
     }
 
+    /// If `package` is this tool, from git: `cargo-fatbin 0.1.0 (git+URL?query#commit)`.
+    fn of_install(package: &str) -> Option<Self> {
+        let rest = package.strip_prefix("cargo-fatbin ")?;
+        let (_, source) = rest.split_once("(git+")?;
+        let (address, commit) = source.strip_suffix(')')?.rsplit_once('#')?;
+        let url = address.split('?').next()?;
+        Some(Self::Git {
+            url: url.into(),
+            commit: Some(commit.into()),
+        })
+    }
+
+    /// The lines of the workspace's manifest.
     pub fn dependencies(&self, libraries: &Libraries) -> Result<String> {
-        let line = |library: &str| -> Result<String> {
-            let quote = |text: &str| toml::Value::from(text).to_string();
+        // Unpacked packages name each other by version, as if they came from a registry.
+        let mut patches = String::new();
+        if self.is_packaged()? {
+            patches += "\n[patch.crates-io]\n";
+            patches += &self.lines_for(libraries.indirect)?;
+        }
+        let text = self.lines_for(libraries.direct)? + &patches;
+        Ok(text.trim_end().into())
+    }
+
+    fn is_packaged(&self) -> Result<bool> {
+        let Self::Folder(folder) = self else {
+            return Ok(false);
+        };
+        let library = find_library(folder, "fatbin")?;
+        Ok(Path::new(&library).join("Cargo.toml.orig").exists())
+    }
+
+    fn lines_for(&self, libraries: &[&str]) -> Result<String> {
+        let quote = |text: &str| toml::Value::from(text).to_string();
+        let mut lines = String::new();
+        for library in libraries {
             let keys = match self {
-                Self::Git { url, commit: None } => format!("git = {}", quote(url)),
-                Self::Git {
-                    url,
-                    commit: Some(commit),
-                } => format!("git = {}, rev = {}", quote(url), quote(commit)),
+                Self::Git { url, commit } => match commit {
+                    Some(commit) => format!("git = {}, rev = {}", quote(url), quote(commit)),
+                    None => format!("git = {}", quote(url)),
+                },
                 Self::Folder(folder) => {
-                    format!("path = {}", quote(&find_library(folder, library)?))
+                    let path = find_library(folder, library)?;
+                    format!("path = {}", quote(&path))
                 }
             };
-            Ok(format!("{library} = {{ {keys} }}\n"))
-        };
-        let lines =
-            |names: &[&str]| -> Result<String> { names.iter().copied().map(line).collect() };
-        // Unpacked packages name each other by version, as if they came from a registry.
-        let is_packaged = matches!(self, Self::Folder(folder) if Path::new(&find_library(folder, "fatbin")?).join("Cargo.toml.orig").exists());
-        let patches = if is_packaged {
-            format!("\n[patch.crates-io]\n{}", lines(libraries.indirect)?)
-        } else {
-            String::new()
-        };
-        Ok((lines(libraries.direct)? + &patches).trim_end().into())
+            lines += &format!("{library} = {{ {keys} }}\n");
+        }
+        Ok(lines)
     }
+}
+
+/// What `cargo install` has listed beside the `bin` folder that holds `tool`.
+fn installed_packages(tool: &Path) -> Option<Vec<String>> {
+    let root = tool.parent()?.parent()?;
+    let text = fs::read_to_string(root.join(".crates.toml")).ok()?;
+    let record: toml::Table = text.parse().ok()?;
+    let packages = record.get("v1")?.as_table()?;
+    Some(packages.keys().cloned().collect())
 }
 
 fn find_library(folder: &Path, library: &str) -> Result<String> {
@@ -98,10 +113,11 @@ fn find_library(folder: &Path, library: &str) -> Result<String> {
         .iter()
         .filter_map(|place| folder.join(place).canonicalize().ok())
         .find(|place| place.join("Cargo.toml").exists());
-    found.and_then(|place| place.into_os_string().into_string().ok()).with_context(|| {
-        format!(
+    let Some(path) = found.as_deref().and_then(Path::to_str) else {
+        bail!(
             "the library `{library}` is not in {}: pass --fatbin with fatbin's git URL or a checkout of it",
             folder.display()
-        )
-    })
+        );
+    };
+    Ok(path.to_owned())
 }
