@@ -10,6 +10,25 @@ use crate::verbs::dist::Wanted;
 use crate::{Error, build_script, device, verbs};
 
 /// A build of the project whose `targets.toml` is in the working directory or above it.
+///
+/// Set its options, then call [`dist`](Self::dist), [`bundle`](Self::bundle) or [`build_script`](Self::build_script).
+/// Those check the options, and may be called many times.
+///
+/// # Examples
+///
+/// A release of one program for Windows, with code for two GPUs:
+///
+/// ```no_run
+/// use cargo_fatbin::Builder;
+///
+/// let builder = Builder::new()
+///     .offload_arch("gfx1100, sm_75")
+///     .target("x86_64-pc-windows-gnu")
+///     .bin("viewer");
+/// let program = builder.dist("dist")?;
+/// println!("wrote {}", program.display());
+/// # Ok::<(), cargo_fatbin::Error>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 #[must_use]
 pub struct Builder {
@@ -79,17 +98,39 @@ impl Builder {
     }
 
     /// Does what `cargo fatbin dist --out` does, and gives the path of the first host's main program or library.
+    ///
+    /// # Errors
+    ///
+    /// It fails where [`bundle`](Self::bundle) does, and then writes nothing to `out`. The same holds if this machine
+    /// lacks the tools for a host, or if the host does not compile or does not embed the GPU code. It fails too if
+    /// `out` cannot be written, or if that would replace a file that fatbin did not write.
     pub fn dist(&self, out: impl AsRef<Path>) -> Result<PathBuf, Error> {
         let written = verbs::dist::write(&self.options, &self.wanted, Some(out.as_ref()));
-        Ok(written.map_err(Error)?.swap_remove(0).executable)
+        let first = written.map_err(Error)?.swap_remove(0);
+        Ok(first.executable)
     }
 
     /// Builds the GPU code alone, as a bundle for `fatbin::Kernels::from_bytes`.
+    ///
+    /// # Errors
+    ///
+    /// - `targets.toml` is missing or wrong, or a target is unknown.
+    /// - rustc is too old, or lacks the source of `core` or a target's processor.
+    /// - The kernel crate does not compile, has no kernel, or does what a GPU cannot.
+    /// - A source changes during the build.
     pub fn bundle(&self) -> Result<Vec<u8>, Error> {
         self.build_bundle().map_err(Error)
     }
 
-    /// From the `build.rs` of a program or a library: builds the GPU code for `fatbin::embedded!`, and tells cargo when to again.
+    /// Builds the GPU code for `fatbin::embedded!`, and tells cargo when to do so again. Call it from the `build.rs` of
+    /// a program or a library.
+    ///
+    /// It builds nothing where `cargo fatbin` has made this package's code already, or `FATBIN_BUNDLE` names a bundle.
+    ///
+    /// # Errors
+    ///
+    /// It fails outside a build script, if the GPU code cannot be built (see [`bundle`](Self::bundle)), and if a
+    /// source has changed in a way that cargo would miss.
     pub fn build_script(&self) -> Result<(), Error> {
         build_script::run(self.options.clone()).map_err(Error)
     }

@@ -69,6 +69,16 @@ pub use builder::Builder;
 pub use verbs::{Command, DevCommand};
 
 /// Why a build failed. It displays, and debugs, as the whole message that `cargo fatbin` prints.
+///
+/// The compiler's own messages are no part of it: they have gone to stderr.
+///
+/// # Examples
+///
+/// ```
+/// let builder = cargo_fatbin::Builder::new().config("missing.toml");
+/// let error = builder.bundle().unwrap_err();
+/// assert!(error.to_string().starts_with("cannot read"));
+/// ```
 #[derive(thiserror::Error)]
 #[error("{0:#}")]
 pub struct Error(anyhow::Error);

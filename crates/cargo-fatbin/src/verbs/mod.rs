@@ -14,6 +14,34 @@ mod test;
 use std::process::ExitCode;
 
 /// One verb of `cargo fatbin` with its arguments. It is a `clap::Subcommand`, for an xtask to flatten in.
+///
+/// Parsing is the only way to make one. For a build that code sets up, use [`Builder`](crate::Builder).
+///
+/// # Examples
+///
+/// ```no_run
+/// use std::process::ExitCode;
+///
+/// use clap::Parser;
+///
+/// #[derive(Parser)]
+/// enum Task {
+///     #[command(flatten)]
+///     Fatbin(cargo_fatbin::Command),
+///     /// Greet the user
+///     Hello,
+/// }
+///
+/// fn main() -> ExitCode {
+///     match Task::parse() {
+///         Task::Fatbin(command) => command.run(),
+///         Task::Hello => {
+///             println!("hello");
+///             ExitCode::SUCCESS
+///         }
+///     }
+/// }
+/// ```
 #[derive(Debug, clap::Subcommand)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
@@ -36,6 +64,8 @@ pub enum Command {
 
 impl Command {
     /// Runs it, prints any error to stderr, and gives the process's exit code.
+    ///
+    /// `run` ends by becoming the host's program, and then does not return.
     pub fn run(self) -> ExitCode {
         let outcome = match self {
             Self::Dist(arguments) => dist::run(*arguments),
@@ -53,6 +83,29 @@ impl Command {
 /// The verbs of `cargo fatbin` for working on kernels. It is a `clap::Subcommand` too.
 ///
 /// They are no part of [`Command`], since an xtask that flattens that in may have a `test` or a `bench` of its own.
+///
+/// # Examples
+///
+/// An xtask that offers them as `cargo xtask dev test` and so on:
+///
+/// ```no_run
+/// use std::process::ExitCode;
+///
+/// use clap::Parser;
+///
+/// #[derive(Parser)]
+/// enum Task {
+///     /// Work on kernels
+///     #[command(subcommand)]
+///     Dev(cargo_fatbin::DevCommand),
+/// }
+///
+/// fn main() -> ExitCode {
+///     match Task::parse() {
+///         Task::Dev(command) => command.run(),
+///     }
+/// }
+/// ```
 #[derive(Debug, clap::Subcommand)]
 #[command(about = None, long_about = None)]
 #[non_exhaustive]
