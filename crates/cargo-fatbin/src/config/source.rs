@@ -2,6 +2,10 @@
 
 use std::path::Path;
 
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::output::join;
+
 /// A long line is cut to this many characters on each side of the place.
 const CONTEXT: usize = 100;
 
@@ -65,5 +69,62 @@ fn hint_at_odd_character(line: &str) -> Option<String> {
 
 /// `position` counts characters.
 fn with_caret(line: &str, position: usize) -> String {
-    format!("  | {line}\n  | {}^", " ".repeat(position))
+    let offset = line.chars().take(position).map(char::len_utf8).sum();
+    let caret = AnnotationKind::Primary.span(offset..offset);
+    let snippet = Snippet::source(line)
+        .line_numbering(false)
+        .annotation(caret);
+    let report = [Group::with_level(Level::ERROR).element(snippet)];
+    // So wide that the line is not cut a second time.
+    let renderer = Renderer::plain().term_width(10 * CONTEXT);
+    let rendered = renderer.render(&report);
+    // Its first row is blank, to part it from a title.
+    let rows = rendered.lines().skip(1);
+    join(rows.map(|row| format!(" {row}")), "\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quote(text: &str, offset: usize) -> String {
+        Source::new(Path::new("list"), text.as_bytes()).quote(offset, "wrong")
+    }
+
+    #[test]
+    fn a_caret_stands_under_the_place() {
+        let text = "a = 1\n\tb = [\n\n";
+        assert_eq!(quote(text, 0), "list:1:1: wrong\n  | a = 1\n  | ^");
+        assert_eq!(quote(text, 7), "list:2:2: wrong\n  |  b = [\n  |  ^");
+        assert_eq!(quote(text, 12), "list:2:7: wrong\n  |  b = [\n  |       ^");
+        assert!(quote(text, 13).ends_with("\n  | ^"));
+    }
+
+    #[test]
+    fn a_long_line_is_cut_around_the_place() {
+        let side = "x".repeat(CONTEXT - 1);
+        let text = format!("{side}{side}x!{side}y");
+        let expected = format!("\n  | {side}x!{side}\n  | {}^", " ".repeat(CONTEXT));
+        let quoted = quote(&text, text.find('!').unwrap());
+        assert!(quoted.ends_with(&expected), "{quoted}");
+    }
+
+    #[test]
+    fn any_place_in_odd_text_gets_a_caret() {
+        let odd = "e\u{301}\u{202e}\u{200d}\u{2028}\u{feff}\u{85}\0 🦀";
+        let indented = " ".repeat(30) + odd;
+        for text in ["", "\n", "   ", odd, &indented, &odd.repeat(30)] {
+            for offset in 0..text.len() + 2 {
+                assert!(quote(text, offset).ends_with('^'), "{text:?} at {offset}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_caret_allows_for_wide_characters() {
+        let text = "host = '主机' x";
+        let quoted = quote(text, text.find('x').unwrap());
+        let expected = "\n  | host = '主机' x\n  |               ^";
+        assert!(quoted.ends_with(expected), "{quoted}");
+    }
 }
