@@ -39,6 +39,7 @@ impl Toolchain {
         let description = cmd!(shell, "{named} -vV")
             .read()
             .context("cannot run rustc: install Rust with rustup")?;
+        // The crate `rustc_version` drops the last number of LLVM's version, which the manifest and `identity` need.
         let field = |name: &str| {
             description
                 .lines()
