@@ -90,11 +90,6 @@ impl Device {
         self.0.identity.wave_size as usize
     }
 
-    /// Short for [`Limits::shared_bytes`] of [`limits`](Self::limits).
-    pub fn shared_memory_bytes(&self) -> usize {
-        self.0.identity.limits.shared_bytes
-    }
-
     /// A buffer of `len` zeros.
     ///
     /// # Errors

@@ -53,7 +53,7 @@ fn it_is_chosen_by_name_and_its_id_parses_back() {
         let spec: DeviceSpec = name.parse().unwrap();
         let device = Device::open_with(&Kernels::none(), spec).unwrap();
         assert_eq!(device.wave_size(), lanes);
-        assert_eq!(device.shared_memory_bytes(), 64 * 1024);
+        assert_eq!(device.limits().shared_bytes, 64 * 1024);
         assert_eq!(device.id().parse::<DeviceSpec>().unwrap(), spec);
     }
     let refusal = "check:24".parse::<DeviceSpec>().unwrap_err();

@@ -36,7 +36,7 @@ fn slots(device: &Device, _: &Device) -> Result<()> {
 
 fn shared_slices(device: &Device, _: &Device) -> Result<()> {
     // The fixed array takes 256 bytes, and seven counts are rounded up to 32.
-    let most = device.shared_memory_bytes() - 256 - 32;
+    let most = device.limits().shared_bytes - 256 - 32;
     let mut total = device.total()?;
     for bytes in [0, 1, 1001, most] {
         total.reset()?;
@@ -56,7 +56,7 @@ fn shared_large(device: &Device, _: &Device) -> Result<()> {
     let values = random(2 * LARGE, u32::MAX);
     let mut reversed = device.upload(&values)?;
     let outcome = device.launch(256, kernels::reverse_large_arrays(&mut reversed));
-    if device.shared_memory_bytes() < size_of_val(values.as_slice()) {
+    if device.limits().shared_bytes < size_of_val(values.as_slice()) {
         return ensure_refused(outcome, "use smaller arrays");
     }
     outcome?;

@@ -1,4 +1,4 @@
-//! A GPU's instructions. `maths.ll` of `fatbin-codegen` defines the approximations, once per vendor.
+//! A GPU's instructions. Each vendor's `primitives/maths.rs` in `fatbin-codegen` defines the approximations.
 
 use core::intrinsics;
 
