@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::examples::SELF_TEST;
 use crate::support::*;
 
-/// How often one GPU was let into another's memory.
+/// How often one GPU was let into another's memory. The first tries the second's, and that one the CPU's.
 fn links_made(machine: &Machine) -> usize {
     let mut self_test = machine.command(&*SELF_TEST);
     let ran = machine.checked(self_test.arg("peer-views")).succeeds();
@@ -20,13 +20,13 @@ fn on_island(arch: &str, island: u32) -> Value {
 }
 
 #[test]
-fn linked_gpus_use_each_others_buffers_in_any_order_of_their_streams() {
+fn a_gpu_uses_a_linked_ones_buffer_in_any_order_of_their_streams() {
     for seed in 0..4 {
         let machine = || Machine::new().with("STAND_IN_SEED", seed);
         let amd = machine().hip(604, &[gpu("gfx90a:sramecc+:xnack-"), gpu("gfx1100")]);
-        assert_eq!(links_made(&amd), 2);
+        assert_eq!(links_made(&amd), 1);
         let nvidia = machine().cuda(1300, &[gpu("sm_90"), gpu("sm_80")]);
-        assert_eq!(links_made(&nvidia), 2);
+        assert_eq!(links_made(&nvidia), 1);
     }
 }
 

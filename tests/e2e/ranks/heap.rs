@@ -31,7 +31,7 @@ fn ranks_of_one_vendor_open_each_others_gpu_memory() {
     for (machine, call) in [
         (machine().hip(604, &amd), "hipIpcOpenMemHandle"),
         // Its flag for that call is another.
-        (machine().hip(502, &amd[..1]), "hipIpcOpenMemHandle"),
+        (machine().hip(504, &amd[..1]), "hipIpcOpenMemHandle"),
         (
             machine().cuda(1300, &[gpu("sm_90"), gpu("sm_80")]),
             "cuIpcOpenMemHandle",
@@ -70,7 +70,13 @@ fn a_rank_on_intels_runtime_reaches_itself_and_exchanges_messages() {
     let Some(machine) = crate::intel::machine() else {
         return;
     };
+    // MPI would load the system's C++ library first, which is too old for this build of the runtime.
+    let vendors = named_by("TEST_INTEL_OPENCL").unwrap();
+    let its_own = vendors.join("../../../lib/libstdc++.so.6");
     let mut job = start_on(&machine, &["opencl:0", "cpu", "cpu"], &CHECKS, &[]);
+    if its_own.exists() {
+        job.env("LD_PRELOAD", its_own);
+    }
     job.run().succeeds().says(&[
         "rank 0 on opencl:0 reaches [0],",
         "rank 1 on cpu reaches [1, 2],",

@@ -35,10 +35,10 @@ const GROUPS: [Checks; 4] = [
 fn main() -> Result<()> {
     let started = mpi::initialize_with_threading(mpi::Threading::Funneled);
     let (universe, _) = started.context("MPI has been started already")?;
-    let job = Job {
-        world: universe.world(),
-        device: open_device(&fatbin::embedded!())?,
-    };
+    let world = universe.world();
+    let device = open_device(&fatbin::embedded!());
+    let device = Ranks::run(&world, device, |ranks| anyhow::Ok(ranks.device().clone()))?;
+    let job = Job { world, device };
     let named: Vec<String> = std::env::args().skip(1).collect();
     // These two are for the launcher's caller to judge.
     if named == ["killed"] {
