@@ -2,6 +2,7 @@
 
 mod amd;
 mod build;
+mod chart;
 mod cpu;
 mod scale;
 
@@ -26,6 +27,8 @@ pub enum Bench {
     Scale,
     /// Build what bench/run needs on an NVIDIA GPU
     Gpu,
+    /// Draw docs/speed.svg from the output of `bench/run suite`, which is read from stdin
+    Chart,
     /// Build what bench/ranks/run needs; needs MPI
     Ranks,
     /// The suite against OpenCL C, on the best device of Intel's OpenCL
@@ -53,6 +56,10 @@ impl Bench {
                 build_each(shell, &[".", "bench"])?;
                 eprintln!("now run bench/run, on a machine with an NVIDIA GPU and nvcc");
                 Ok(())
+            }
+            Self::Chart => {
+                let output = std::io::read_to_string(std::io::stdin())?;
+                Ok(shell.write_file("docs/speed.svg", chart::draw(&output)?)?)
             }
             Self::Ranks => {
                 let examples = ["examples/getmem", "examples/halo"];
