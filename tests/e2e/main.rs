@@ -31,6 +31,7 @@ mod rebuilds;
 mod refusals;
 mod released;
 mod releases;
+mod sanitizer;
 mod support;
 mod toolchains;
 mod windows;
