@@ -100,16 +100,20 @@ fn installed_from_git_or_from_packages_it_makes_projects_that_work() {
     command(mine.join("dist/mine")).run().prints("[5.0, 13.0]");
     in_mine(&["test"]).run().succeeds().says(&["1 passed"]);
 
-    assert_eq!(
-        files_of_the_guide()
-            .map(|(path, code)| write(mine.join(path), code))
-            .count(),
-        2
-    );
-    dist().run().succeeds().omits("warning");
-    command(mine.join("dist/mine"))
-        .run()
-        .prints("1229 primes, of which 308 end in 7");
+    // Each step of the guide is a kernel crate and its program.
+    let files = Vec::from_iter(files_of_the_guide());
+    let results = [
+        "1229 primes, of which 308 end in 7",
+        "[0, 306, 1, 310, 0, 1, 0, 308, 0, 303]",
+    ];
+    assert_eq!(files.len(), 2 * results.len());
+    for (step, result) in files.chunks(2).zip(results) {
+        for (path, code) in step {
+            write(mine.join(path), code);
+        }
+        dist().run().succeeds().omits("warning");
+        command(mine.join("dist/mine")).run().prints(result);
+    }
 
     // The user's flags and profile do reach the host.
     let main = "#![allow(warnings)] fn main() { let k = fatbin::embedded!(); println!(\"{} {}\", cfg!(from_the_user), k.targets().unwrap().len()) }";
