@@ -99,6 +99,8 @@ fn installed_from_git_or_from_packages_it_makes_projects_that_work() {
     dist().run().succeeds().omits("warning");
     command(mine.join("dist/mine")).run().prints("[5.0, 13.0]");
     in_mine(&["test"]).run().succeeds().says(&["1 passed"]);
+    let on_no_device = in_mine(&["test"]).env("FATBIN_DEVICE", "nonsense").run();
+    on_no_device.says(&["is not a device", "1 failed"]);
 
     // Each step of the guide is a kernel crate and its program.
     let files = Vec::from_iter(files_of_the_guide());

@@ -1,6 +1,10 @@
 use std::process::ExitCode;
 
-use fatbin::Device;
+use fatbin::{Device, Kernels};
+
+fn kernels() -> Kernels {
+    fatbin::embedded!()
+}
 
 fn distances(device: &Device, points: &[[f32; 2]]) -> fatbin::Result<Vec<f32>> {
     let input = device.upload(points)?;
@@ -10,7 +14,7 @@ fn distances(device: &Device, points: &[[f32; 2]]) -> fatbin::Result<Vec<f32>> {
 }
 
 fn run() -> fatbin::Result<()> {
-    let kernels = fatbin::embedded!();
+    let kernels = kernels();
     if std::env::args_os().any(|argument| argument == "--list-devices") {
         println!("{}", fatbin::Report::new(&kernels)?);
         return Ok(());
@@ -29,9 +33,11 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
+/// It runs on the device that `FATBIN_DEVICE` names, such as `check:64`.
 #[test]
 fn distances_follow_pythagoras() -> fatbin::Result<()> {
-    let cpu = Device::open_with(&fatbin::Kernels::none(), fatbin::DeviceSpec::Cpu)?;
-    assert_eq!(distances(&cpu, &[[3.0, 4.0], [8.0, 15.0]])?, [5.0, 17.0]);
+    let device = Device::open(&kernels())?;
+    let points = [[3.0, 4.0], [8.0, 15.0]];
+    assert_eq!(distances(&device, &points)?, [5.0, 17.0]);
     Ok(())
 }
