@@ -1,6 +1,7 @@
 """The wheel of `cargo fatbin new --python`, with NumPy's arrays."""
 
 import pathlib
+import pickle
 import subprocess
 import sys
 import threading
@@ -16,6 +17,10 @@ def floats(*shape):
 
 
 class Results(unittest.TestCase):
+    def test_a_result_does_not_inherit_a_mask(self):
+        masked = np.ma.masked_greater(floats(4), 1)
+        self.assertIs(type(my_ops.multiply(masked, floats(4))), np.ndarray)
+
     def test_a_result_is_an_array_of_the_same_shape(self):
         for shape in [(1000,), (3, 5, 7), (), (0,), (4, 0)]:
             a, b = floats(*shape), floats(*shape)
@@ -81,6 +86,12 @@ class Refusals(unittest.TestCase):
         with self.assertRaisesRegex(my_ops.KernelPanic, "`multiply` panicked at .*lib.rs.*unlucky"):
             my_ops.multiply(-floats(20), floats(20))
         self.assertEqual(my_ops.multiply(floats(3), floats(3))[2], 4)
+
+    def test_a_panic_can_be_sent_to_another_process(self):
+        with self.assertRaises(my_ops.KernelPanic) as raised:
+            my_ops.multiply(-floats(20), floats(20))
+        sent = pickle.loads(pickle.dumps(raised.exception))
+        self.assertEqual((type(sent), sent.args), (my_ops.KernelPanic, raised.exception.args))
 
 
 class Package(unittest.TestCase):

@@ -35,6 +35,10 @@ pub fn empty_like<'py>(
     };
     keywords.set_item(intern!(py, "shape"), shape)?;
     keywords.set_item(intern!(py, "dtype"), number)?;
+    // A subclass, such as a masked array, would hand on what it says of the model's values. CuPy refuses the word.
+    if library.getattr(intern!(py, "__name__"))?.eq("numpy")? {
+        keywords.set_item(intern!(py, "subok"), false)?;
+    }
     library.call_method(intern!(py, "empty_like"), (model,), Some(&keywords))
 }
 

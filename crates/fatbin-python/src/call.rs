@@ -128,6 +128,8 @@ impl<'py> Call<'py> {
 
     /// A new tensor, of the kind of that which began the call. It holds any values, for a kernel to set.
     ///
+    /// `shape` leaves out the axes that `T` stands for: with `[f32; 3]`, `&[n]` gives the shape (n, 3).
+    ///
     /// # Errors
     /// `TypeError` if that tensor's library cannot make one, and whatever the library raises, as for a lack of memory.
     pub fn new_output<T: Element>(&mut self, shape: &[usize]) -> PyResult<Output<'py, T>> {

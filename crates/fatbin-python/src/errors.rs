@@ -12,6 +12,16 @@ pyo3::create_exception!(
     "A kernel panicked. What it wrote is incomplete, but the device can be used again."
 );
 
+/// Makes [`KernelPanic`] a class of `module`, where callers can catch it, and where `pickle` finds it for another process.
+///
+/// # Errors
+/// Whatever Python raises on setting an attribute.
+pub fn add_exceptions(module: &Bound<PyModule>) -> PyResult<()> {
+    let class = module.py().get_type::<KernelPanic>();
+    class.setattr("__module__", module.name()?)?;
+    module.add("KernelPanic", class)
+}
+
 /// The exception for an error of `fatbin`: [`KernelPanic`], `MemoryError`, `ValueError`, or else `RuntimeError`.
 ///
 /// ```ignore

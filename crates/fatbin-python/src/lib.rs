@@ -35,5 +35,5 @@ mod tensor;
 pub use arguments::{Input, Output};
 pub use call::Call;
 pub use element::Element;
-pub use errors::{KernelPanic, to_exception};
+pub use errors::{KernelPanic, add_exceptions, to_exception};
 pub use runtime::Runtime;

@@ -1,4 +1,4 @@
-use fatbin_python::{KernelPanic, Runtime};
+use fatbin_python::Runtime;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -47,5 +47,5 @@ fn devices(py: Python) -> PyResult<String> {
 fn extension(module: &Bound<PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(multiply, module)?)?;
     module.add_function(wrap_pyfunction!(devices, module)?)?;
-    module.add("KernelPanic", module.py().get_type::<KernelPanic>())
+    fatbin_python::add_exceptions(module)
 }
