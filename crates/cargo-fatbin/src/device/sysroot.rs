@@ -53,7 +53,7 @@ pub fn build_missing(project: &Project, sysroots: &[Sysroot]) -> Result<()> {
     }
     let toolchain = &project.toolchain;
     let message = format!(
-        "compiling `core` for GPUs, once for rustc {}",
+        "compiling `core` for GPUs, once for each oldest target with rustc {}",
         toolchain.rustc
     );
     let bar = progress(message, missing.len());
