@@ -39,7 +39,7 @@ pub enum Scope {
 }
 
 /// An atomic number, or an array of them, to any depth.
-pub trait Atomic: sealed::Sealed + Shareable + Sync + Sized {
+pub trait Atomic: sealed::Sealed + Shareable + Sync {
     /// The same atomic, whose operations through this reference have `scope`: CUDA's
     /// `atomicAdd_block` and `atomicAdd_system`.
     ///
@@ -56,7 +56,10 @@ pub trait Atomic: sealed::Sealed + Shareable + Sync + Sized {
     /// }
     /// ```
     #[inline(always)]
-    fn in_scope(&self, scope: Scope) -> &Self {
+    fn in_scope(&self, scope: Scope) -> &Self
+    where
+        Self: Sized,
+    {
         cfg_select! {
             any(target_arch = "amdgpu", target_arch = "nvptx64") => {
                 let address = fatbin_in_scope(core::ptr::from_ref(self).cast(), scope as u32);
@@ -123,7 +126,8 @@ macro_rules! atomics {
 
         // SAFETY: it is an atomic of four or eight bytes.
         unsafe impl shareable::Sealed for $atomic {
-            const IS_ZEROED: bool = true;
+            #[inline(always)]
+fn is_zeroed() -> bool { true }
         }
     )*};
 }

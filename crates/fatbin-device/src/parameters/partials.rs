@@ -31,7 +31,10 @@ pub struct Partials<T: Plain> {
 
 // SAFETY: it is made of slots.
 unsafe impl<T: Plain> shareable::Sealed for Partials<T> {
-    const IS_ZEROED: bool = false;
+    #[inline(always)]
+    fn is_zeroed() -> bool {
+        false
+    }
 }
 
 /// What [`Shared::inclusive_scan`] and [`Shared::exclusive_scan`] give a thread.

@@ -104,20 +104,29 @@ impl<T: sealed::Sealed + 'static> Shareable for T {}
 pub(crate) mod sealed {
     /// # Safety
     /// Threads can use it at once through a shared reference. It is made of atomics of four bytes or
-    /// more if `IS_ZEROED`, and otherwise needs no first value.
+    /// more if `is_zeroed`, and otherwise needs no first value.
     pub unsafe trait Sealed {
-        const IS_ZEROED: bool;
+        /// As a constant, it would rule out `dyn Atomic`.
+        fn is_zeroed() -> bool
+        where
+            Self: Sized;
     }
 }
 
 // SAFETY: a slot allows races, and bytes that were never set.
 unsafe impl<T: Plain> sealed::Sealed for Slot<T> {
-    const IS_ZEROED: bool = false;
+    #[inline(always)]
+    fn is_zeroed() -> bool {
+        false
+    }
 }
 
 // SAFETY: an array is its elements and nothing else.
 unsafe impl<T: sealed::Sealed, const N: usize> sealed::Sealed for [T; N] {
-    const IS_ZEROED: bool = T::IS_ZEROED;
+    #[inline(always)]
+    fn is_zeroed() -> bool {
+        T::is_zeroed()
+    }
 }
 
 impl<'thread, T: ?Sized> Shared<'thread, T> {
@@ -130,7 +139,7 @@ impl<'thread, T: ?Sized> Shared<'thread, T> {
         bytes: usize,
         thread: Thread<'thread>,
     ) -> Self {
-        if Element::IS_ZEROED {
+        if Element::is_zeroed() {
             let mut word = thread.index_in_block();
             while word < bytes / 4 {
                 // SAFETY: the word is in bounds, and no thread has the memory before the barrier.
