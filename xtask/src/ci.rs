@@ -52,6 +52,10 @@ const OTHER_BUILDS: [[&str; 2]; 3] = [
     ["--package=fatbin-python", "--features=half"],
 ];
 
+/// What its public crates offered must stay.
+const LAST_RELEASE: &str = "6fe957d";
+const RELEASED_CRATES: [&str; 3] = ["fatbin", "fatbin-device", "cargo-fatbin"];
+
 const GPUS: [(&str, &str); 2] = [
     ("amdgcn-amd-amdhsa", "gfx900"),
     ("nvptx64-nvidia-cuda", "sm_75"),
@@ -63,7 +67,19 @@ pub fn run(shell: &Shell) -> Result<()> {
         cmd!(shell, "cargo clippy --locked {flags...} -- -D warnings").run()?;
     }
     MPI.lint(shell)?;
+    check_released_api(shell)?;
     Ok(cmd!(shell, "cargo test --workspace").run()?)
+}
+
+fn check_released_api(shell: &Shell) -> Result<()> {
+    let packages = as_flags(&RELEASED_CRATES);
+    let check = cmd!(
+        shell,
+        "cargo semver-checks --baseline-rev {LAST_RELEASE} --release-type minor --default-features {packages...}"
+    );
+    // It chooses dependencies anew, and their latest may need a later Rust.
+    let check = check.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback");
+    Ok(check.run()?)
 }
 
 impl Workspace {
