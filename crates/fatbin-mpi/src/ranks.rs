@@ -42,7 +42,7 @@ pub struct Ranks<'team> {
 }
 
 impl Ranks<'_> {
-    /// Collective. Runs `job` on each rank of `communicator`, with that rank's `device`.
+    /// Collective. Runs `job` on each rank of `communicator`, with that rank's `device`, and waits as at a barrier.
     ///
     /// MPI must allow other threads, as `Threading::Funneled` does: the CPU runs kernels on several.
     ///
@@ -59,8 +59,11 @@ impl Ranks<'_> {
     ) -> Result<T, E> {
         let mut team = Team::new(communicator);
         let run_job = || {
-            let ranks = team.attempt(|| Ranks::new(&team, device.clone()?))?;
-            job(&ranks)
+            let ranks = team.attempt(|| Ranks::new(&team, device?))?;
+            let result = job(&ranks)?;
+            // Else a panic of its last kernel would go unseen.
+            team.attempt(|| ranks.finish_default_stream())?;
+            Ok(result)
         };
         let outcome = match panic::catch_unwind(AssertUnwindSafe(run_job)) {
             Ok(outcome) => outcome,
@@ -69,12 +72,7 @@ impl Ranks<'_> {
         if let Err(error) = &outcome {
             team.fail(&format!("{error:#}"));
         }
-        let had_boards = team.boards.get().is_some();
         let ending = team.disband();
-        if had_boards && let Ok(device) = &device {
-            // Only now have the others closed this rank's parts. What cannot be freed ends with the process.
-            let _ = device.release_memory();
-        }
         match (outcome, ending) {
             (Err(own_error), _) if team.is_to_blame() => Err(own_error),
             (_, Err(failure)) => Err(failure.into()),
@@ -114,11 +112,15 @@ impl<'team> Ranks<'team> {
     /// others. All then see what those have written.
     pub fn barrier(&self) -> Result<()> {
         self.team.attempt(|| {
-            let end = self.device.default_stream().record()?;
-            self.team.wait_until(|| Ok(end.is_done()?))?;
-            end.wait()?;
+            self.finish_default_stream()?;
             self.team.meet("is at a barrier")
         })
+    }
+
+    fn finish_default_stream(&self) -> Result<()> {
+        let end = self.device.default_stream().record()?;
+        self.team.wait_until(|| Ok(end.is_done()?))?;
+        Ok(end.wait()?)
     }
 
     /// Collective. Allocates `len` zeros on every rank, where the kernels of its node can reach them.

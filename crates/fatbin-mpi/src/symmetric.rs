@@ -19,7 +19,7 @@ use crate::{Error, Result};
 ///
 /// So no rank's ordinary access can race with another's. It may stay open for many launches and barriers.
 ///
-/// A rank may drop it at any time, which does not wait. Each part is freed when no rank has it any more.
+/// A rank may drop it at any time, which does not wait. Once all have, the next collective call frees it.
 pub struct SymmetricBuffer<'ranks, T: Plain> {
     team: &'ranks Team,
     parts: ManuallyDrop<Parts<T>>,

@@ -9,6 +9,7 @@
 use std::any::Any;
 use std::cell::{Cell, OnceCell, RefCell};
 
+use fatbin::__private::free_unused_exports;
 use fatbin_device::__private::Board;
 use mpi::topology::SimpleCommunicator;
 use mpi::traits::Communicator;
@@ -102,6 +103,8 @@ impl Team {
         self.meetings.set(self.meetings.get() + 1);
         self.write_board(self.meetings.get());
         let outcome = meeting::meet(&self.all, Report::Does(what));
+        // The others have now closed what they had dropped of this rank's parts.
+        free_unused_exports();
         if let Err(failure) = &outcome {
             self.write_board(Board::FAILED);
             self.failure.get_or_init(|| failure.clone());
@@ -182,6 +185,7 @@ impl Team {
             ))),
         });
         self.alarms.drain();
+        free_unused_exports();
         outcome
     }
 }

@@ -103,12 +103,13 @@ macro_rules! ship_kernels {
     };
 }
 
-/// For `embedded!` and for the builder. It changes without notice.
+/// For `embedded!`, the builder and `fatbin-mpi`. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::choose::{Candidate, DriverReport, candidates, every_candidate};
     pub use crate::kernels::Library;
     pub use crate::search::announce_libraries;
+    pub use crate::withheld::free_unused as free_unused_exports;
 
     pub const fn embedded(package: &'static str, bundle: &'static [u8]) -> crate::Kernels {
         crate::Kernels::embedded_by(package, bundle)

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use fatbin::{Call, Device, DeviceSpec};
 use fatbin_mpi::mpi::traits::{Communicator, Root};
 use fatbin_mpi::{Ranks, Window};
-use ranks_test::{meet_or_panic, wait_in_vain};
+use ranks_test::{maybe_panic, meet_or_panic, wait_in_vain};
 
 use crate::heap::{Ring, all_have_atomic_updates};
 use crate::{Checks, Job, fails_with};
@@ -17,6 +17,7 @@ pub const CHECKS: Checks = &[
         everywhere(job, "it has panicked: bad luck", panic_quietly)
     }),
     ("kernel-panic", kernel_panic),
+    ("last-panic", last_panic),
     ("no-device", no_device),
     ("no-memory", no_memory),
     ("unequal", unequal),
@@ -117,6 +118,12 @@ fn kernel_panic(job: &Job) -> Result<()> {
         }
         Ok(stream.synchronize()?)
     });
+    all_fail_with(job, outcome, "this kernel was told to")
+}
+
+/// The job ends without a wait for the kernel.
+fn last_panic(job: &Job) -> Result<()> {
+    let outcome = job.run(|ranks| Ok(ranks.device().launch(1, maybe_panic(is_last(ranks)))?));
     all_fail_with(job, outcome, "this kernel was told to")
 }
 

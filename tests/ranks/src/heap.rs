@@ -237,6 +237,10 @@ fn freeing(ranks: &Ranks) -> Result<()> {
         drop(field);
         same(&copy.to_vec()?, &numbers_of(first, LEN))?;
     }
+    ranks.barrier()?;
+    // There is a board for each part, and the boards stay.
+    let files = crate::shared_files()?;
+    ensure!(Some(2 * files) == files_at_first, "{files} files are left");
     Ok(())
 }
 

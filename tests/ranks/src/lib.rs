@@ -78,6 +78,12 @@ pub fn wait_in_vain(signals: Symmetric<AtomicU32>) {
     signals.wait_until(0, |signal| signal.load(Relaxed) == 1);
 }
 
+/// Panics if it is told to.
+#[kernel]
+pub fn maybe_panic(panics: bool) {
+    assert!(!panics, "this kernel was told to");
+}
+
 /// Waits for the other ranks, unless it is told to panic first.
 #[kernel]
 pub fn meet_or_panic(field: Symmetric<Slot<u32>>, panics: bool) {
