@@ -49,8 +49,13 @@ fn one_wheel_serves_numpy_and_both_vendors() {
         "#[pymodule",
         &format!("{MORE}\n#[pymodule"),
     );
-    let registration = "module.add_function(wrap_pyfunction!(copy_points, module)?)?; module.add(";
-    edit("cpu/src/lib.rs", "module.add(", registration);
+    let last_call = "fatbin_python::add_exceptions(";
+    let registration = "module.add_function(wrap_pyfunction!(copy_points, module)?)?;";
+    edit(
+        "cpu/src/lib.rs",
+        last_call,
+        &format!("{registration} {last_call}"),
+    );
 
     let mut maturin = command("maturin");
     maturin
