@@ -11,6 +11,7 @@ mod drivers;
 mod examples;
 mod faults;
 mod field_cases;
+mod guide;
 mod hosts;
 mod inspect;
 mod install;
