@@ -67,9 +67,10 @@ pub trait Backend: Send + Sync + Any {
 }
 
 /// Memory of other GPUs and of other processes.
-pub trait Sharing {
-    /// Lets this GPU's kernels use all memory of `peer`, or returns `false` if nothing connects the two.
-    fn reach(&self, peer: &dyn Backend) -> Result<bool>;
+pub trait Sharing: Any {
+    /// Lets this GPU's kernels use all memory of a [sibling](Backend::is_sibling), or returns `false` if nothing
+    /// connects the two.
+    fn reach(&self, sibling: &dyn Sharing) -> Result<bool>;
 
     /// New memory on the device, in which other processes' writes are seen. `None` if there is no room.
     fn export(&self, bytes: usize) -> Result<Option<(Mapping, Export)>>;

@@ -60,8 +60,10 @@ mod host;
 mod ipc;
 mod kernels;
 mod launch;
+mod launching;
 mod memory;
 mod messages;
+mod occupancy;
 mod opencl;
 mod order;
 mod os;
@@ -70,10 +72,11 @@ mod search;
 mod stream;
 mod total;
 mod transfer;
+mod untyped;
 mod withheld;
 
 pub use choose::{DeviceSpec, Report, WaveSize};
-pub use device::{Device, Limits, Memory, Occupancy};
+pub use device::{Device, Limits, Memory};
 pub use error::{Error, Result};
 pub use fatbin_device::{Call, Plain};
 pub use fatbin_macros::embedded;
@@ -81,9 +84,12 @@ pub use graph::{Graph, Loan, Replay};
 pub use ipc::{Home, IpcBuffer, IpcHandle};
 pub use kernels::{Kernels, Target};
 pub use launch::Launch;
-pub use memory::{Buffer, Destination, OnDevice, OnHost, PeerView, Pinned, Source, View, ViewMut};
+pub use memory::{
+    Buffer, Destination, Download, OnDevice, OnHost, PeerView, Pinned, Source, View, ViewMut,
+};
+pub use occupancy::Occupancy;
 pub use raw_device::RawDevice;
-pub use stream::{Download, Event, Stream};
+pub use stream::{Event, Stream};
 pub use total::Total;
 
 /// Links a library's GPU code into every program that uses the library. It stands once, among the crate's items.

@@ -3,7 +3,7 @@ use std::any::Any;
 use fatbin_device::__private::{Storage, StorageMut, SumSlots};
 use fatbin_device::Sum;
 
-use crate::{Buffer, Result};
+use crate::{Buffer, Device, Result};
 
 /// The host's end of a kernel's `Sum`. It keeps growing from launch to launch until it is reset.
 ///
@@ -24,6 +24,16 @@ use crate::{Buffer, Result};
 /// ```
 #[derive(Debug)]
 pub struct Total(pub(crate) Buffer<SumSlots>);
+
+impl Device {
+    /// A total at zero, for a kernel's `Sum`.
+    ///
+    /// # Errors
+    /// If the device has no room.
+    pub fn total(&self) -> Result<Total> {
+        self.zeroed(1).map(Total)
+    }
+}
 
 impl Total {
     /// Waits for the kernels that add to it, and reads it.

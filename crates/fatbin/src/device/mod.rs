@@ -6,15 +6,14 @@ use std::fmt;
 use std::sync::Arc;
 
 pub(crate) use code::{DeviceCode, LibraryLoader};
-pub use facts::{Limits, Memory, Occupancy};
-use fatbin_device::__private::{Kernel, Packed};
+pub use facts::{Limits, Memory};
+use fatbin_device::__private::Kernel;
 
 use crate::backend::Place;
 use crate::gpu::{Entry, GpuStream, SharedGpu};
 use crate::host::Cpu;
 use crate::launch::Job;
-use crate::memory::Contents;
-use crate::{Buffer, Call, Error, Launch, Pinned, Plain, RawDevice, Result, Stream, Total};
+use crate::{Error, RawDevice, Result};
 
 /// A GPU or the CPU, with a default stream.
 ///
@@ -90,68 +89,13 @@ impl Device {
         self.0.identity.wave_size as usize
     }
 
-    /// A buffer of `len` zeros.
-    ///
-    /// # Errors
-    /// Those of [`Stream::zeroed`].
-    pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        self.default_stream().zeroed(len)
-    }
-
-    /// A buffer that holds a copy of `values`.
-    ///
-    /// # Errors
-    /// Those of [`Stream::upload`].
-    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
-        self.default_stream().upload(values)
-    }
-
-    /// `len` zeros in pinned memory. To pin takes long, so keep it for many copies.
-    ///
-    /// # Errors
-    /// If the host has no room.
-    pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
-        Pinned::new(&self.default_stream(), len, Contents::Zeros)
-    }
-
-    /// A total at zero, for a kernel's `Sum`.
-    ///
-    /// # Errors
-    /// If the device has no room.
-    pub fn total(&self) -> Result<Total> {
-        self.zeroed(1).map(Total)
-    }
-
-    /// Starts a kernel on the default stream. A GPU does not wait for it to end; the CPU does.
-    ///
-    /// # Errors
-    /// Those of [`Stream::launch`].
-    pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        let stream = self.gpu_stream().map(Arc::as_ref);
-        crate::stream::launch(self, stream, threads.into(), &mut Packed::of(call))
-    }
-
     /// Waits until the default stream's work is done.
     ///
     /// # Errors
-    /// Those of [`Stream::synchronize`].
+    /// Those of [`Stream::synchronize`](crate::Stream::synchronize).
     pub fn synchronize(&self) -> Result<()> {
         self.gpu_stream()
             .map_or(Ok(()), |stream| stream.synchronize())
-    }
-
-    /// The stream that [`launch`](Self::launch) and a buffer's own methods use.
-    pub fn default_stream(&self) -> Stream {
-        Stream::new(self, self.gpu_stream().cloned())
-    }
-
-    /// A stream whose work may run beside that of the others.
-    ///
-    /// # Errors
-    /// If the driver fails.
-    pub fn new_stream(&self) -> Result<Stream> {
-        let on_gpu = self.gpu().map(SharedGpu::new_stream).transpose()?;
-        Ok(Stream::new(self, on_gpu))
     }
 
     /// Gives the memory of dropped buffers back to the driver, for other libraries and processes.
@@ -182,7 +126,7 @@ impl Device {
         self.gpu().map_or(Ok(()), |gpu| gpu.backend.make_current())
     }
 
-    fn gpu_stream(&self) -> Option<&Arc<GpuStream>> {
+    pub(crate) fn gpu_stream(&self) -> Option<&Arc<GpuStream>> {
         match &self.0.engine {
             Engine::Cpu { .. } => None,
             Engine::Gpu { default_stream, .. } => Some(default_stream),

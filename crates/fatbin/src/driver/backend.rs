@@ -1,87 +1,17 @@
-//! One GPU of HIP's or CUDA's.
+//! One GPU of HIP's or CUDA's, as the rest of the run time sees it.
 
 use std::any::Any;
-use std::ffi::{c_int, c_void};
-use std::ptr::with_exposed_provenance_mut as pointer;
-use std::sync::{Arc, Mutex};
+use std::ffi::c_void;
+use std::sync::Arc;
 
-use fatbin_format::Version;
 use fatbin_format::code_object::CodeObject;
 
-use super::context::{Context, Owned};
+use super::graph::GpuGraph;
 use super::module::Module;
 use super::queue::GpuQueue;
-use super::sharing::GpuSharing;
-use super::{Api, Driver, GraphApi, OUT_OF_MEMORY, graph};
+use super::{GpuBackend, OUT_OF_MEMORY, has_code};
 use crate::backend::{Address, Backend, Captured, Code, Place, Queue, Sharing};
-use crate::discovery::Gpu;
-use crate::messages::Records;
-use crate::{Error, RawDevice, Result, lock};
-
-/// A stream of ours does not wait for the null stream, which other libraries may use.
-const NON_BLOCKING: u32 = 1;
-
-pub struct GpuBackend {
-    pub context: Arc<Context>,
-    pub records: Records,
-    /// The most shared memory that a block may have.
-    pub shared_bytes: usize,
-    graphs: Option<&'static GraphApi>,
-    sharing: Option<GpuSharing>,
-    /// For reading a module's variables, which must not queue behind the program's work.
-    errands: Mutex<Option<Owned>>,
-}
-
-impl GpuBackend {
-    pub fn attach(
-        driver: &'static dyn Driver,
-        version: Option<Version>,
-        ordinal: c_int,
-        gpu: &Gpu,
-    ) -> Result<Self> {
-        let context = Context::attach(driver, ordinal)?;
-        Ok(Self {
-            sharing: GpuSharing::of(&context),
-            context,
-            records: Records::default(),
-            shared_bytes: gpu.shared_bytes,
-            graphs: driver.graphs(version),
-            errands: Mutex::default(),
-        })
-    }
-
-    pub fn new_stream(&self) -> Result<Owned> {
-        // SAFETY: the call writes one handle.
-        self.context.own(Api::destroy_stream, |api, stream| unsafe {
-            api.create_stream(stream, NON_BLOCKING)
-        })
-    }
-
-    /// Pinned memory that is full of zeros.
-    pub fn pinned_zeros(&self, bytes: usize) -> Result<Owned> {
-        let flags = self.context.driver.pinning_flags();
-        // SAFETY: the call writes one address, that of as many bytes as are then written.
-        unsafe {
-            let create = |api: &Api, address| api.allocate_pinned(address, bytes, flags);
-            let memory = self.context.own(Api::free_pinned, create)?;
-            pointer::<u8>(memory.handle).write_bytes(0, bytes);
-            Ok(memory)
-        }
-    }
-
-    /// Has `work` fill a queue that is otherwise empty, and waits for that.
-    pub fn run_errand(self: &Arc<Self>, work: impl FnOnce(&GpuQueue) -> Result<()>) -> Result<()> {
-        let mut kept = lock(&self.errands);
-        let stream = match &mut *kept {
-            Some(stream) => stream,
-            none => none.insert(self.new_stream()?),
-        };
-        // SAFETY: the stream is kept for longer than the queue.
-        let queue = unsafe { GpuQueue::borrowing(self.clone(), stream.handle) };
-        work(&queue)?;
-        queue.drain()
-    }
-}
+use crate::{RawDevice, Result};
 
 impl Backend for GpuBackend {
     fn allocate(&self, place: Place, bytes: usize) -> Result<Option<Address>> {
@@ -93,13 +23,10 @@ impl Backend for GpuBackend {
                 Place::Pinned => api.allocate_pinned(address, bytes, flags),
             }
         });
-        match outcome {
-            Err(Error::Driver {
-                code: OUT_OF_MEMORY,
-                ..
-            }) => Ok(None),
-            other => other.map(Some),
+        if has_code(&outcome, OUT_OF_MEMORY) {
+            return Ok(None);
         }
+        outcome.map(Some)
     }
 
     unsafe fn free(&self, place: Place, address: Address) {
@@ -139,7 +66,11 @@ impl Backend for GpuBackend {
         let Some(api) = self.graphs else {
             return Ok(None);
         };
-        Ok(Some(Box::new(graph::capture(self, api, work)?)))
+        let context = self.context.clone();
+        let queue = GpuQueue::new(self)?;
+        // SAFETY: the stream is new, and outlives the call.
+        let graph = unsafe { GpuGraph::capture(&context, api, queue.stream, || work(&queue))? };
+        Ok(Some(Box::new(graph)))
     }
 
     fn is_sibling(&self, other: &dyn Backend) -> bool {

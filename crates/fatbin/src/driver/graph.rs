@@ -4,10 +4,8 @@ use std::ffi::c_int;
 use std::sync::Arc;
 
 use super::context::Context;
-use super::queue::GpuQueue;
-use super::{GpuBackend, GraphApi, Handle};
+use super::{GraphApi, Handle};
 use crate::Result;
-use crate::backend::Queue;
 
 /// The other modes forbid some calls while it lasts, to this thread or to all.
 const RELAXED_CAPTURE: c_int = 2;
@@ -20,35 +18,38 @@ pub struct GpuGraph {
     instance: Option<Handle>,
 }
 
-pub fn capture(
-    backend: Arc<GpuBackend>,
-    api: &'static GraphApi,
-    work: &mut dyn FnMut(&dyn Queue) -> Result<()>,
-) -> Result<GpuGraph> {
-    let context = backend.context.clone();
-    let mut made = GpuGraph {
-        context: context.clone(),
-        api,
-        graph: None,
-        instance: None,
-    };
-    let queue = GpuQueue::new(backend)?;
-    // SAFETY: the stream is live and ours alone, and the last two calls each write one handle.
-    unsafe {
-        context.call(|_| api.begin_capture(queue.stream, RELAXED_CAPTURE))?;
-        let outcome = work(&queue);
-        // The capture must end, and its graph be freed, even if the work has failed.
-        let graph = context.get(|_, graph| api.end_capture(queue.stream, graph));
-        made.graph = graph.clone().ok();
-        let graph = outcome.and(graph)?;
-        made.instance = Some(context.get(|_, instance| api.instantiate(instance, graph, 0))?);
-    }
-    Ok(made)
-}
-
 impl GpuGraph {
+    /// Makes a graph of what `work` puts into `stream`.
+    ///
     /// # Safety
-    /// As for [`Queue::replay`]; `stream` is live.
+    /// `stream` is a live one of `context`, and nothing else uses it.
+    pub unsafe fn capture(
+        context: &Arc<Context>,
+        api: &'static GraphApi,
+        stream: Handle,
+        work: impl FnOnce() -> Result<()>,
+    ) -> Result<Self> {
+        let mut made = Self {
+            context: context.clone(),
+            api,
+            graph: None,
+            instance: None,
+        };
+        // SAFETY: the stream is live and ours alone, and the last two calls each write one handle.
+        unsafe {
+            context.call(|_| api.begin_capture(stream, RELAXED_CAPTURE))?;
+            let outcome = work();
+            // The capture must end, and its graph be freed, even if the work has failed.
+            let graph = context.get(|_, graph| api.end_capture(stream, graph));
+            made.graph = graph.clone().ok();
+            let graph = outcome.and(graph)?;
+            made.instance = Some(context.get(|_, instance| api.instantiate(instance, graph, 0))?);
+        }
+        Ok(made)
+    }
+
+    /// # Safety
+    /// As for [`Queue::replay`](crate::backend::Queue::replay); `stream` is live.
     pub unsafe fn launch(&self, stream: Handle) -> Result<()> {
         let instance = self.instance.expect("`capture` has made one");
         // SAFETY: both handles are live.

@@ -13,15 +13,16 @@ mod module;
 mod queue;
 mod sharing;
 mod start;
+mod state;
 mod table;
 
 use std::ffi::{c_int, c_void};
 
 pub use api::{Api, GraphApi, SharingApi};
-use backend::GpuBackend;
 use fatbin_format::{Vendor, Version};
 pub use sharing::SharingNumbers;
 pub use start::start;
+use state::GpuBackend;
 pub(crate) use table::function_table;
 #[cfg(test)]
 pub use table::reference;
@@ -37,6 +38,10 @@ pub const OUT_OF_MEMORY: c_int = 2;
 pub const NO_DEVICE: c_int = 100;
 const NOT_READY: c_int = 600;
 const PEER_IS_ENABLED_ALREADY: c_int = 704;
+
+fn has_code<T>(outcome: &Result<T>, wanted: c_int) -> bool {
+    matches!(outcome, Err(Error::Driver { code, .. }) if *code == wanted)
+}
 
 /// What differs between the vendors' drivers.
 pub trait Driver: Send + Sync {

@@ -14,9 +14,9 @@ use super::context::{Context, Owned};
 use super::event::GpuEvent;
 use super::graph::GpuGraph;
 use super::{Api, GpuBackend, Handle};
-use crate::Result;
 use crate::backend::{Address, Backend, Captured, Function, Queue, Route, Signal, Timing};
 use crate::launch::Job;
+use crate::{Result, lock};
 
 const _: () = assert!(offset_of!(Geometry, panic_gate) == 8 * PanicRecord::GATE_WORD);
 
@@ -49,6 +49,21 @@ impl GpuQueue {
 
     fn context(&self) -> &Arc<Context> {
         &self.backend.context
+    }
+}
+
+impl GpuBackend {
+    /// Has `work` fill a queue that is otherwise empty, and waits for that.
+    pub fn run_errand(self: &Arc<Self>, work: impl FnOnce(&GpuQueue) -> Result<()>) -> Result<()> {
+        let mut kept = lock(&self.errands);
+        let stream = match &mut *kept {
+            Some(stream) => stream,
+            none => none.insert(self.new_stream()?),
+        };
+        // SAFETY: the stream is kept for longer than the queue.
+        let queue = unsafe { GpuQueue::borrowing(self.clone(), stream.handle) };
+        work(&queue)?;
+        queue.drain()
     }
 }
 

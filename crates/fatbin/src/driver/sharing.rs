@@ -10,10 +10,10 @@ use fatbin_format::Vendor;
 use super::api::MemoryHandle;
 use super::context::Context;
 use super::{
-    Api, GpuBackend, INVALID_VALUE, OUT_OF_MEMORY, PEER_IS_ENABLED_ALREADY, SharingApi, Status,
+    Api, INVALID_VALUE, OUT_OF_MEMORY, PEER_IS_ENABLED_ALREADY, SharingApi, Status, has_code,
 };
-use crate::backend::{Address, Backend, Export, Mapping, Sharing};
-use crate::{Error, Result};
+use crate::Result;
+use crate::backend::{Address, Export, Mapping, Sharing};
 
 /// Drivers cut smaller allocations out of blocks of this size, and export the whole block.
 const EXPORT_GRAIN_BYTES: usize = 2 << 20;
@@ -105,19 +105,11 @@ impl GpuSharing {
     }
 }
 
-fn has_code<T>(outcome: &Result<T>, wanted: c_int) -> bool {
-    matches!(outcome, Err(Error::Driver { code, .. }) if *code == wanted)
-}
-
 impl Sharing for GpuSharing {
-    fn reach(&self, peer: &dyn Backend) -> Result<bool> {
-        let Some(peer) = (peer as &dyn Any).downcast_ref::<GpuBackend>() else {
-            return Ok(false);
-        };
+    fn reach(&self, sibling: &dyn Sharing) -> Result<bool> {
+        let peer = (sibling as &dyn Any).downcast_ref::<Self>();
+        let peer = peer.expect("a GPU of this driver");
         let driver = self.context.driver;
-        if peer.context.driver.vendor() != driver.vendor() {
-            return Ok(false);
-        }
         let ours = self.device()?;
         let theirs = driver.device(peer.context.ordinal)?;
         // SAFETY: the call writes one integer.

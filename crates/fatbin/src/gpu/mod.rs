@@ -1,6 +1,5 @@
 //! What all who have opened one GPU share: its memory, its streams, and the code of libraries.
 
-pub mod pool;
 mod printing;
 mod store;
 mod stream;

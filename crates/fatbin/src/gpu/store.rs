@@ -6,8 +6,8 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use super::pool::{Block, Pool};
 use crate::backend::{Backend, Place};
+use crate::order::pool::{Block, Pool};
 use crate::order::{Point, Timeline};
 use crate::{Result, lock};
 

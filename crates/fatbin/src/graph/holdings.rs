@@ -6,8 +6,8 @@ use std::sync::Arc;
 use fatbin_device::__private::Access;
 
 use crate::backend::Address;
-use crate::memory::{Allocation, Span};
 use crate::order::Claim;
+use crate::untyped::{Allocation, Span};
 use crate::{Destination, Error, Result, Source, Total};
 
 /// Memory that a replay borrows: `&` or `&mut` of a buffer, of pinned memory or of a view, or `&mut` of a [`Total`].

@@ -11,9 +11,10 @@ use fatbin_device::__private::{Access, Packed};
 
 use crate::backend::Code;
 use crate::gpu::add_printers;
-use crate::memory::{Allocation, Span};
+use crate::launching::{claims_of, prepare};
+use crate::memory::check_lengths;
 use crate::order::Ledger;
-use crate::stream::{check_lengths, claims_of, prepare};
+use crate::untyped::{Allocation, Span};
 use crate::{Call, Destination, Device, Error, Launch, Plain, Result, Source, transfer};
 use holdings::Holdings;
 pub use holdings::Loan;

@@ -15,6 +15,7 @@ use header::Header;
 
 use crate::backend::{Address, Export, Place, Sharing};
 use crate::os::SharedFile;
+use crate::untyped::check_alignment;
 use crate::withheld::{self, Exported};
 use crate::{Buffer, Device, Error, Plain, Result};
 
@@ -66,12 +67,7 @@ impl<T: Plain> IpcBuffer<T> {
     /// # Errors
     /// If there is no room, or this system or device shares no memory.
     pub fn new(device: &Device, len: usize, home: Home) -> Result<Self> {
-        const {
-            assert!(
-                align_of::<T>() <= 256,
-                "GPU drivers align memory to 256 bytes at most"
-            )
-        };
+        const { check_alignment::<T>() };
         let bytes = size_of::<T>().saturating_mul(len);
         match (sharing_of(device)?, home) {
             _ if bytes > isize::MAX as usize => Err(device.out_of_memory(Place::Device, bytes)),

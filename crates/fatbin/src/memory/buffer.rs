@@ -7,10 +7,11 @@ use std::sync::Arc;
 use fatbin_device::__private::{Access, Storage, StorageMut};
 
 use super::sealed::Elements;
-use super::{Allocation, Contents, Destination, Source, Span};
+use super::{Destination, Source};
 use crate::backend::Place;
 use crate::order::Need;
-use crate::{Device, Error, Plain, Result, Stream, transfer};
+use crate::untyped::{Allocation, Contents, Span, wait_for_others};
+use crate::{Device, Error, Plain, Result, Stream};
 
 /// Memory on one [`Device`]. Its own methods use that device's default stream; [`Stream`] has them for any other.
 ///
@@ -33,6 +34,58 @@ pub struct Buffer<T> {
     allocation: Arc<Allocation>,
     len: usize,
     elements: PhantomData<T>,
+}
+
+impl Device {
+    /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// Those of [`Stream::zeroed`].
+    pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        self.default_stream().zeroed(len)
+    }
+
+    /// A buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// Those of [`Stream::upload`].
+    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
+        self.default_stream().upload(values)
+    }
+}
+
+/// Allocations.
+///
+/// One that finds no room first empties the GPU's pool. If it then fails, the device can still be used.
+impl Stream {
+    /// A buffer of `len` zeros.
+    ///
+    /// # Errors
+    /// If the device has no room, or on OpenCL allows no buffer of that size.
+    pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::new(self, len, Contents::Zeros)
+    }
+
+    /// A buffer whose elements are whatever its memory last held, for a kernel or a copy to set.
+    ///
+    /// It comes from the pool in the order of the stream: if the stream has just dropped one of this size, that is
+    /// used again, with no call to the driver, while the work on it is still queued.
+    ///
+    /// # Errors
+    /// Those of [`zeroed`](Self::zeroed).
+    pub fn temporary<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
+        Buffer::new(self, len, Contents::Any)
+    }
+
+    /// A buffer that holds a copy of `values`.
+    ///
+    /// # Errors
+    /// Those of [`zeroed`](Self::zeroed), and if the host has no room for pinned memory.
+    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let mut buffer = Buffer::new(self, values.len(), Contents::Unset)?;
+        self.write(&mut buffer, values)?;
+        Ok(buffer)
+    }
 }
 
 impl<T: Plain> Buffer<T> {
@@ -163,7 +216,7 @@ impl<T: Plain> Buffer<T> {
     /// # Errors
     /// The panic of a kernel in that work, as [`Stream::synchronize`] would give it.
     pub fn synchronize(&self) -> Result<()> {
-        transfer::wait_for_others(Span::of(&self.allocation), Access::Write, None)
+        wait_for_others(Span::of(&self.allocation), Access::Write, None)
     }
 
     /// Whether [`synchronize`](Self::synchronize) has nothing left to wait for. This does not wait.

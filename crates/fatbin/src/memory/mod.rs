@@ -1,21 +1,19 @@
 //! Memory on a device or pinned on the host, and views of parts of it.
 //!
-//! From the bottom up: an untyped [`Allocation`], a [`Span`] of one, and the public types. A GPU's allocations come
-//! from its [`pool`](crate::gpu::pool).
+//! Each type's file also has the methods of [`Device`](crate::Device) and [`Stream`](crate::Stream) that make one.
 
-mod allocation;
 mod buffer;
-mod heap;
+mod copies;
+mod download;
 mod peer;
 mod pinned;
-mod span;
 mod view;
 
-pub use allocation::{Allocation, Contents};
 pub use buffer::Buffer;
+pub use copies::check_lengths;
+pub use download::Download;
 pub use peer::{PeerView, Reached};
 pub use pinned::Pinned;
-pub use span::Span;
 pub use view::{OnDevice, OnHost, View, ViewMut};
 
 use crate::Plain;
@@ -32,6 +30,6 @@ pub trait Destination: Source {}
 pub(crate) mod sealed {
     pub trait Elements {
         /// Their memory, and how many they are.
-        fn elements(&self) -> (super::Span<'_>, usize);
+        fn elements(&self) -> (crate::untyped::Span<'_>, usize);
     }
 }

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use fatbin_device::__private::{Storage, StorageMut};
 
 use super::sealed::Elements;
-use super::{Allocation, View, ViewMut};
+use super::{View, ViewMut};
+use crate::backend::Backend;
+use crate::untyped::Allocation;
 use crate::{Device, Error, Plain, Result};
 
 /// A [`View`] or a [`ViewMut`] for the kernels of another device, which use the memory where it is.
@@ -73,10 +75,20 @@ fn reaches(peer: &Device, allocation: &Allocation) -> Result<bool> {
     match (peer.gpu(), owner.gpu()) {
         (None, None) => Ok(true),
         // A driver connects only the memory that it has allocated in the ordinary way.
-        (Some(peer), Some(owner)) if !allocation.is_borrowed() => match peer.backend.sharing() {
-            Some(sharing) => sharing.reach(&*owner.backend),
-            None => Ok(false),
-        },
+        (Some(peer), Some(owner)) if !allocation.is_borrowed() => {
+            connect(&*peer.backend, &*owner.backend)
+        }
+        _ => Ok(false),
+    }
+}
+
+/// Lets the kernels of `peer` use all memory of `owner`, or returns `false` if nothing connects the two.
+fn connect(peer: &dyn Backend, owner: &dyn Backend) -> Result<bool> {
+    if !peer.is_sibling(owner) {
+        return Ok(false);
+    }
+    match (peer.sharing(), owner.sharing()) {
+        (Some(peer), Some(owner)) => peer.reach(owner),
         _ => Ok(false),
     }
 }

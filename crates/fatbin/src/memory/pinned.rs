@@ -5,9 +5,10 @@ use std::sync::Arc;
 use fatbin_device::__private::Access;
 
 use super::sealed::Elements;
-use super::{Allocation, Contents, Destination, Source, Span};
+use super::{Destination, Source};
 use crate::backend::Place;
-use crate::{Plain, Result, Stream, transfer};
+use crate::untyped::{Allocation, Contents, Span, wait_for_others};
+use crate::{Device, Plain, Result, Stream};
 
 /// Host memory that a GPU copies by itself, at the full rate of its bus, while the host goes on.
 ///
@@ -31,6 +32,16 @@ pub struct Pinned<T> {
     allocation: Arc<Allocation>,
     len: usize,
     elements: PhantomData<T>,
+}
+
+impl Device {
+    /// `len` zeros in pinned memory. To pin takes long, so keep it for many copies.
+    ///
+    /// # Errors
+    /// If the host has no room.
+    pub fn pinned<T: Plain>(&self, len: usize) -> Result<Pinned<T>> {
+        Pinned::new(&self.default_stream(), len, Contents::Zeros)
+    }
 }
 
 impl<T: Plain> Pinned<T> {
@@ -59,7 +70,7 @@ impl<T: Plain> Pinned<T> {
     /// The panic of a kernel that came before one of them, as [`Stream::synchronize`] would give it.
     pub fn as_slice(&self) -> Result<&[T]> {
         let span = Span::of(&self.allocation);
-        transfer::wait_for_others(span, Access::Read, None)?;
+        wait_for_others(span, Access::Read, None)?;
         // SAFETY: the elements are set, no copy writes them, and a new one would need `self` mutably.
         Ok(unsafe { std::slice::from_raw_parts(span.pointer(), self.len) })
     }
@@ -70,7 +81,7 @@ impl<T: Plain> Pinned<T> {
     /// Those of [`as_slice`](Self::as_slice).
     pub fn as_mut_slice(&mut self) -> Result<&mut [T]> {
         let span = Span::of(&self.allocation);
-        transfer::wait_for_others(span, Access::Write, None)?;
+        wait_for_others(span, Access::Write, None)?;
         // SAFETY: the elements are set, no copy uses them, and a new one would need `self`.
         Ok(unsafe { std::slice::from_raw_parts_mut(span.pointer(), self.len) })
     }

@@ -8,7 +8,8 @@ use std::ops::RangeBounds;
 use fatbin_device::__private::{Storage, StorageMut};
 
 use super::sealed::Elements;
-use super::{Buffer, Destination, Pinned, Source, Span};
+use super::{Buffer, Destination, Pinned, Source};
+use crate::untyped::Span;
 use crate::{Plain, Result};
 
 /// Marks a view of a [`Buffer`], which a kernel can take.

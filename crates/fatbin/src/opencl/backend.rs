@@ -1,63 +1,17 @@
-//! One device of OpenCL's.
+//! One device of OpenCL's, as the rest of the run time sees it.
 
 use std::any::Any;
-use std::collections::HashMap;
-use std::ffi::{c_int, c_void};
+use std::ffi::c_void;
 use std::ptr;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use fatbin_format::code_object::CodeObject;
 
 use super::code::Library;
-use super::context::{Context, Memory};
-use super::device::Device;
 use super::queue::OpenClQueue;
+use super::state::OpenClBackend;
 use crate::backend::{Address, Backend, Captured, Code, Place, Queue, Sharing};
-use crate::messages::Records;
 use crate::{RawDevice, Result, lock};
-
-pub struct OpenClBackend {
-    pub context: Arc<Context>,
-    pub records: Records,
-    /// For the memory of loaded code, which must not queue behind the program's work.
-    pub errands: OpenClQueue,
-    allocations: Mutex<Allocations>,
-}
-
-/// What has been handed out. OpenCL does not tell how much memory is free, so we count.
-#[derive(Default)]
-struct Allocations {
-    /// Each with how much of the device's memory it takes.
-    by_address: HashMap<Address, (Memory, usize)>,
-    /// The sum of those.
-    bytes_on_device: usize,
-}
-
-impl Allocations {
-    fn insert(&mut self, memory: Memory, bytes_on_device: usize) {
-        self.bytes_on_device += bytes_on_device;
-        self.by_address
-            .insert(memory.address(), (memory, bytes_on_device));
-    }
-
-    fn remove(&mut self, address: Address) -> Option<Memory> {
-        let (memory, bytes_on_device) = self.by_address.remove(&address)?;
-        self.bytes_on_device -= bytes_on_device;
-        Some(memory)
-    }
-}
-
-impl OpenClBackend {
-    pub fn open(device: &'static Device, ordinal: c_int) -> Result<Self> {
-        let context = Context::open(device, ordinal)?;
-        Ok(Self {
-            errands: OpenClQueue::new(&context)?,
-            context,
-            records: Records::default(),
-            allocations: Mutex::default(),
-        })
-    }
-}
 
 impl Backend for OpenClBackend {
     fn allocate(&self, place: Place, bytes: usize) -> Result<Option<Address>> {

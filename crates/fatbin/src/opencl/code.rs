@@ -9,9 +9,9 @@ use fatbin_format::Signature;
 use fatbin_format::code_object::spirv::{Archive, Module, Statics};
 use fatbin_format::code_object::{CodeObject, Header};
 
-use super::backend::OpenClBackend;
 use super::context::Memory;
 use super::kernel::CompiledKernel;
+use super::state::OpenClBackend;
 use crate::backend::{Address, Code, Function, Place, Queue, Record};
 use crate::kernels::names;
 use crate::messages::{PanicReader, PrintBuffer, Records, Room, panic_error};
@@ -97,8 +97,11 @@ impl Code for Library {
         let mut compiled = lock(&self.compiled);
         if !compiled.contains_key(&name_in_code) {
             let module = self.module_of(kernel, &name_in_code)?;
-            let new =
-                CompiledKernel::new(&self.backend, module, kernel.name, self.statics.address())?;
+            let OpenClBackend {
+                context, records, ..
+            } = &*self.backend;
+            let statics = self.statics.address();
+            let new = CompiledKernel::new(context, records, module, kernel.name, statics)?;
             compiled.insert(name_in_code.clone(), Box::new(new));
             lock(&self.names).insert(name_in_code.clone(), kernel.name);
         }

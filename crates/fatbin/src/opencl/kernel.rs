@@ -8,11 +8,11 @@ use fatbin_device::__private::{Word, set_geometry};
 use fatbin_format::code_object::spirv::{Module, Parameter};
 
 use super::api::{self, Api, Handle};
-use super::backend::OpenClBackend;
-use super::context::Owned;
+use super::context::{Context, Owned};
 use super::program;
 use crate::backend::{Address, Function};
 use crate::launch::Job;
+use crate::messages::Records;
 use crate::{Error, Result, lock};
 
 /// A buffer of no bytes has its alignment for an address, which is at most this.
@@ -21,7 +21,8 @@ const LAST_MADE_UP_ADDRESS: Address = 256;
 pub struct CompiledKernel {
     /// Its arguments are part of it, so one thread at a time may set them and launch it.
     kernel: Mutex<Owned>,
-    backend: Arc<OpenClBackend>,
+    context: Arc<Context>,
+    records: Arc<Records>,
     parameters: Vec<Parameter>,
     /// Whether a block is launched as one row, since only then is it certain which threads share a wave.
     has_flat_blocks: bool,
@@ -33,12 +34,12 @@ pub struct CompiledKernel {
 impl CompiledKernel {
     /// `name` is the program's for it, and `statics` is the address of those of its archive.
     pub fn new(
-        backend: &Arc<OpenClBackend>,
+        context: &Arc<Context>,
+        records: &Arc<Records>,
         module: &Module,
         name: &str,
         statics: Address,
     ) -> Result<Self> {
-        let context = &backend.context;
         let api = context.api();
         let device = context.device.handle;
         let program = program::build(context, &module.bytes, name)?;
@@ -66,7 +67,8 @@ impl CompiledKernel {
             max_block_threads: max_block_threads as usize,
             declared_shared_bytes: module.declared_shared_bytes(),
             kernel: Mutex::new(kernel),
-            backend: backend.clone(),
+            context: context.clone(),
+            records: records.clone(),
             parameters: module.parameters.clone(),
             has_flat_blocks: module.wave_size.is_some(),
             statics,
@@ -85,7 +87,7 @@ impl CompiledKernel {
     }
 
     pub fn blocks_per_unit(&self, threads: usize, added_shared_bytes: usize) -> usize {
-        let gpu = &self.backend.context.device.gpu;
+        let gpu = &self.context.device.gpu;
         if threads > self.max_block_threads {
             return 0;
         }
@@ -99,7 +101,7 @@ impl CompiledKernel {
     /// # Safety
     /// `queue` is a live one of this device, the job is for this kernel, and its buffers are claimed.
     pub unsafe fn launch(&self, queue: Handle, gate: Address, job: &mut Job) -> Result<()> {
-        let context = &self.backend.context;
+        let context = &self.context;
         let block_threads = job.plan.block_threads() as usize;
         if block_threads > self.max_block_threads {
             return Err(Error::InvalidArgument(format!(
@@ -146,7 +148,7 @@ impl CompiledKernel {
         gate: Address,
         added_shared_bytes: usize,
     ) -> Result<Option<Owned>> {
-        let context = &self.backend.context;
+        let context = &self.context;
         let api = context.api();
         let memory = context.memory_api();
         let mut copy_of_words = None;
@@ -181,7 +183,7 @@ impl CompiledKernel {
                     }
                     Parameter::Gate => memory.set_address(kernel, index, gate),
                     Parameter::Report => {
-                        memory.set_address(kernel, index, self.backend.records.report_behind(gate))
+                        memory.set_address(kernel, index, self.records.report_behind(gate))
                     }
                     Parameter::Statics => memory.set_address(kernel, index, self.statics),
                     // OpenCL takes no size of zero.

@@ -19,5 +19,6 @@ mod kernel;
 mod platforms;
 mod program;
 mod queue;
+mod state;
 
 pub use platforms::installation;

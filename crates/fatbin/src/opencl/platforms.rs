@@ -7,9 +7,9 @@ use std::sync::{Arc, LazyLock};
 use fatbin_format::Version;
 
 use super::api::{self, Api, FindExtension, Handle, MemoryApi};
-use super::backend::OpenClBackend;
 use super::device::{Device, Platform};
 use super::errors::{DEVICE_NOT_FOUND, PLATFORM_NOT_FOUND, is_among};
+use super::state::OpenClBackend;
 use crate::backend::Backend;
 use crate::discovery::{Gpu, Installation, Lookup, Opener};
 use crate::search::Search;

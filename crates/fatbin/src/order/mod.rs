@@ -14,6 +14,7 @@
 
 mod ledger;
 mod panics;
+pub mod pool;
 pub mod sync;
 #[cfg(test)]
 mod tests;

@@ -12,11 +12,11 @@ use fatbin_device::__private::Access;
 use shuttle::scheduler::{PctScheduler, RandomScheduler, Scheduler};
 use shuttle::{Runner, thread};
 
+use super::pool::{Block, Pool};
 use super::sync::{Mutex, lock};
 use super::{Claim, Ledger, Timeline, submit};
 use crate::Result;
 use crate::backend::{Address, Captured, Function, Queue, Route, Signal, Timing};
-use crate::gpu::pool::{Block, Pool};
 use crate::launch::Job;
 
 const STREAMS: usize = 3;

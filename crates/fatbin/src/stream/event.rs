@@ -36,8 +36,28 @@ enum Moment {
     OnGpu(Point, Arc<dyn Signal>),
 }
 
+impl Stream {
+    /// Marks the end of the work so far.
+    ///
+    /// # Errors
+    /// If the driver fails.
+    pub fn record(&self) -> Result<Event> {
+        Event::new(self)
+    }
+
+    /// Holds later work back until `event`, which may be of any device. Uses of memory need no such call.
+    ///
+    /// Within one GPU, and between two of AMD's or two of NVIDIA's, the wait is on the device. Else the host waits here.
+    ///
+    /// # Errors
+    /// On the CPU, those of [`Event::wait`]. A GPU's stream gives a panic before `event` at its own next wait.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        event.hold_back(self)
+    }
+}
+
 impl Event {
-    pub(super) fn new(stream: &Stream) -> Result<Self> {
+    fn new(stream: &Stream) -> Result<Self> {
         let moment = match stream.on_gpu() {
             Some(on_gpu) => {
                 let (point, signal) = on_gpu.timeline.record()?;
@@ -49,7 +69,7 @@ impl Event {
         Ok(Self { moment, device })
     }
 
-    pub(super) fn hold_back(&self, stream: &Stream) -> Result<()> {
+    fn hold_back(&self, stream: &Stream) -> Result<()> {
         match (&self.moment, stream.on_gpu()) {
             (Moment::OnGpu(point, _), Some(waiting)) if point.is_on(&waiting.timeline) => Ok(()),
             (Moment::OnGpu(point, _), Some(waiting)) => {
@@ -103,7 +123,7 @@ impl Event {
     }
 
     /// Polls on a timer. A driver's callback would stall the stream, and does not come after a fault.
-    pub(super) async fn until_done(&self) -> Result<()> {
+    pub(crate) async fn until_done(&self) -> Result<()> {
         let start = Instant::now();
         while !self.is_done()? {
             Delay::new((start.elapsed() / 8).clamp(MIN_PAUSE, MAX_PAUSE)).await;

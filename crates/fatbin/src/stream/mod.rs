@@ -1,20 +1,13 @@
-mod download;
 mod event;
-mod launching;
-mod memory;
 
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::Arc;
 
-pub use download::Download;
 pub use event::Event;
-use fatbin_device::__private::Packed;
-pub(crate) use launching::{claims_of, launch, prepare};
-pub(crate) use memory::check_lengths;
 
-use crate::gpu::GpuStream;
-use crate::{Call, Device, Launch, Result};
+use crate::gpu::{GpuStream, SharedGpu};
+use crate::{Device, Result};
 
 /// A device's work that runs in order. Different streams may overlap. On the CPU all work is done within its call.
 ///
@@ -51,8 +44,24 @@ pub struct Stream {
     on_gpu: Option<Arc<GpuStream>>,
 }
 
+impl Device {
+    /// The stream that [`launch`](Self::launch) and a buffer's own methods use.
+    pub fn default_stream(&self) -> Stream {
+        Stream::new(self, self.gpu_stream().cloned())
+    }
+
+    /// A stream whose work may run beside that of the others.
+    ///
+    /// # Errors
+    /// If the driver fails.
+    pub fn new_stream(&self) -> Result<Stream> {
+        let on_gpu = self.gpu().map(SharedGpu::new_stream).transpose()?;
+        Ok(Stream::new(self, on_gpu))
+    }
+}
+
 impl Stream {
-    pub(crate) fn new(device: &Device, on_gpu: Option<Arc<GpuStream>>) -> Self {
+    fn new(device: &Device, on_gpu: Option<Arc<GpuStream>>) -> Self {
         let device = device.clone();
         Self { device, on_gpu }
     }
@@ -84,40 +93,12 @@ impl Stream {
         &self.device
     }
 
-    /// Starts a kernel. A GPU does not wait for it to end; the CPU does.
-    ///
-    /// # Errors
-    /// If the launch is past a limit, a buffer is of another device, or the GPU has no code for the kernel. The CPU
-    /// gives the kernel's panic here, and a GPU at the stream's next wait.
-    pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
-        let call = &mut Packed::of(call);
-        launch(&self.device, self.on_gpu(), threads.into(), call)
-    }
-
     /// Waits until the stream's work is done.
     ///
     /// # Errors
     /// The first panic of a kernel in that work, unless an earlier wait has given it.
     pub fn synchronize(&self) -> Result<()> {
         self.on_gpu().map_or(Ok(()), GpuStream::synchronize)
-    }
-
-    /// Marks the end of the work so far.
-    ///
-    /// # Errors
-    /// If the driver fails.
-    pub fn record(&self) -> Result<Event> {
-        Event::new(self)
-    }
-
-    /// Holds later work back until `event`, which may be of any device. Uses of memory need no such call.
-    ///
-    /// Within one GPU, and between two of AMD's or two of NVIDIA's, the wait is on the device. Else the host waits here.
-    ///
-    /// # Errors
-    /// On the CPU, those of [`Event::wait`]. A GPU's stream gives a panic before `event` at its own next wait.
-    pub fn wait_for(&self, event: &Event) -> Result<()> {
-        event.hold_back(self)
     }
 
     /// The `hipStream_t`, `CUstream` or `cl_command_queue`, valid while this stream lives; null on the CPU.

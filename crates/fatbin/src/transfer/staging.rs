@@ -11,11 +11,11 @@ use std::thread;
 
 use fatbin_device::__private::Access;
 
-use super::{Bytes, queue_copy};
+use super::queue_copy;
 use crate::backend::{Place, Route};
 use crate::gpu::GpuStream;
-use crate::memory::{Allocation, Contents, Span};
 use crate::order::Need;
+use crate::untyped::{Allocation, Bytes, Contents, Span};
 use crate::{Result, Stream, lock};
 
 /// Pieces come in few sizes, so that the pool has one at hand. Pinning is slow.

@@ -1,45 +1,12 @@
-//! A stream's allocations and copies.
+//! A stream's copies and fills.
 
 use std::mem::MaybeUninit;
 
-use super::Download;
-use crate::memory::Contents;
 use crate::transfer::{self, bytes_of};
-use crate::{Buffer, Destination, Error, Plain, Result, Source, Stream};
+use crate::{Destination, Error, Plain, Result, Source, Stream, untyped};
 
-/// Allocations and copies.
-///
-/// An allocation that finds no room first empties the GPU's pool. If it then fails, the device can still be used.
+/// Copies and fills.
 impl Stream {
-    /// A buffer of `len` zeros.
-    ///
-    /// # Errors
-    /// If the device has no room, or on OpenCL allows no buffer of that size.
-    pub fn zeroed<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::new(self, len, Contents::Zeros)
-    }
-
-    /// A buffer whose elements are whatever its memory last held, for a kernel or a copy to set.
-    ///
-    /// It comes from the pool in the order of the stream: if the stream has just dropped one of this size, that is
-    /// used again, with no call to the driver, while the work on it is still queued.
-    ///
-    /// # Errors
-    /// Those of [`zeroed`](Self::zeroed).
-    pub fn temporary<T: Plain>(&self, len: usize) -> Result<Buffer<T>> {
-        Buffer::new(self, len, Contents::Any)
-    }
-
-    /// A buffer that holds a copy of `values`.
-    ///
-    /// # Errors
-    /// Those of [`zeroed`](Self::zeroed), and if the host has no room for pinned memory.
-    pub fn upload<T: Plain>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let mut buffer = Buffer::new(self, values.len(), Contents::Unset)?;
-        self.write(&mut buffer, values)?;
-        Ok(buffer)
-    }
-
     /// Copies between buffers, [`Pinned`](crate::Pinned) memory and views of them, in any direction.
     ///
     /// It is only queued if it is within this GPU, or between that and another of its vendor or their pinned memory.
@@ -103,14 +70,6 @@ impl Stream {
         Ok(values)
     }
 
-    /// Starts a copy to the host, whose end can be polled or awaited.
-    ///
-    /// # Errors
-    /// If the host has no room for pinned memory, and those of [`copy`](Self::copy).
-    pub fn download<T: Plain>(&self, from: &impl Source<Element = T>) -> Result<Download<T>> {
-        Download::start(self, from)
-    }
-
     /// Sets every element to zero.
     ///
     /// # Errors
@@ -118,7 +77,7 @@ impl Stream {
     pub fn zero(&self, to: &mut impl Destination) -> Result<()> {
         let (to, _) = to.elements();
         // SAFETY: it is borrowed mutably, and zeros are plain data of any type.
-        unsafe { transfer::zero(self, to) }
+        unsafe { untyped::zero(self, to) }
     }
 
     /// Sets every element to `value`.

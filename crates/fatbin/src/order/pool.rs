@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use super::sync::{Mutex, lock};
+use super::{Point, Timeline};
 use crate::backend::Address;
-use crate::order::sync::{Mutex, lock};
-use crate::order::{Point, Timeline};
 
 /// With this many blocks that fit and are all busy, one is taken anyway. Else a host that runs ahead of the GPU
 /// would fill its memory.

@@ -6,11 +6,35 @@ use fatbin_device::__private::{BufferUse, Packed};
 
 use crate::gpu::GpuStream;
 use crate::launch::{Job, Plan};
-use crate::memory::{Allocation, Reached};
+use crate::memory::Reached;
 use crate::order::Claim;
-use crate::{Device, Error, Launch, Result};
+use crate::untyped::Allocation;
+use crate::{Call, Device, Error, Launch, Result, Stream};
 
-pub fn launch(
+impl Device {
+    /// Starts a kernel on the default stream. A GPU does not wait for it to end; the CPU does.
+    ///
+    /// # Errors
+    /// Those of [`Stream::launch`].
+    pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
+        let stream = self.gpu_stream().map(Arc::as_ref);
+        launch(self, stream, threads.into(), &mut Packed::of(call))
+    }
+}
+
+impl Stream {
+    /// Starts a kernel. A GPU does not wait for it to end; the CPU does.
+    ///
+    /// # Errors
+    /// If the launch is past a limit, a buffer is of another device, or the GPU has no code for the kernel. The CPU
+    /// gives the kernel's panic here, and a GPU at the stream's next wait.
+    pub fn launch(&self, threads: impl Into<Launch>, call: Call<'_>) -> Result<()> {
+        let call = &mut Packed::of(call);
+        launch(self.device(), self.on_gpu(), threads.into(), call)
+    }
+}
+
+fn launch(
     device: &Device,
     stream: Option<&GpuStream>,
     threads: Launch,

@@ -1,6 +1,6 @@
 use std::pin::Pin;
 
-use crate::memory::Contents;
+use crate::untyped::Contents;
 use crate::{Event, Pinned, Plain, Result, Source, Stream};
 
 /// Elements on their way to the host, as they were when [`Stream::download`] was called.
@@ -19,15 +19,21 @@ pub struct Download<T> {
     end: Event,
 }
 
-impl<T: Plain> Download<T> {
-    pub(super) fn start(stream: &Stream, from: &impl Source<Element = T>) -> Result<Self> {
+impl Stream {
+    /// Starts a copy to the host, whose end can be polled or awaited.
+    ///
+    /// # Errors
+    /// If the host has no room for pinned memory, and those of [`copy`](Self::copy).
+    pub fn download<T: Plain>(&self, from: &impl Source<Element = T>) -> Result<Download<T>> {
         let (_, len) = from.elements();
-        let mut elements = Pinned::new(stream, len, Contents::Unset)?;
-        stream.copy(&mut elements, from)?;
-        let end = stream.record()?;
-        Ok(Self { elements, end })
+        let mut elements = Pinned::new(self, len, Contents::Unset)?;
+        self.copy(&mut elements, from)?;
+        let end = self.record()?;
+        Ok(Download { elements, end })
     }
+}
 
+impl<T: Plain> Download<T> {
     /// Whether [`wait`](Self::wait) would find the elements there.
     ///
     /// # Errors
