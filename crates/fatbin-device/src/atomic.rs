@@ -18,25 +18,9 @@
 pub use core::sync::atomic::Ordering::{self, Relaxed};
 pub use core::sync::atomic::{AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 
-use crate::parameters::{Shareable, shareable};
-
-/// The threads among which an operation is atomic, and to which its ordering applies.
-///
-/// A narrower scope spares a GPU from writing back and emptying caches. If a thread outside the scope
-/// uses the same atomic, an update may be lost or a read be out of date. That is a wrong number and
-/// never undefined behaviour. On the CPU every scope is the system's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scope {
-    /// This thread's block.
-    Block = 0,
-    /// All threads on this device. An atomic has this scope unless it is given another.
-    Device = 1,
-    /// The host and other devices too, for memory that they can reach.
-    ///
-    /// Code for a target before `sm_60` has this scope in its loads, stores and fences, but its
-    /// updates are atomic only within the device.
-    System = 2,
-}
+use crate::layout::{HasLayout, Layout};
+pub use crate::scope::Scope;
+use crate::shareable::{self, Shareable};
 
 /// An atomic number, or an array of them, to any depth.
 pub trait Atomic: sealed::Sealed + Shareable + Sync {
@@ -125,9 +109,13 @@ macro_rules! atomics {
         impl Atomic for $atomic {}
 
         // SAFETY: it is an atomic of four or eight bytes.
-        unsafe impl shareable::Sealed for $atomic {
+        unsafe impl shareable::sealed::Sealed for $atomic {
             #[inline(always)]
-fn is_zeroed() -> bool { true }
+            fn is_zeroed() -> bool { true }
+        }
+
+        impl HasLayout for $atomic {
+            const LAYOUT: Layout = Layout::of::<Self>(stringify!($atomic));
         }
     )*};
 }

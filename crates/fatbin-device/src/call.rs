@@ -11,8 +11,9 @@ use std::string::String;
 use smallvec::SmallVec;
 
 use crate::Thread;
-use crate::entry::{Entry, Geometry, Kernel};
-use crate::parameters::Neighbour;
+use crate::entry::Entry;
+use crate::geometry::Geometry;
+use crate::registry::Kernel;
 use crate::shape::{SHARED_ALIGN, Shape};
 
 /// A kernel with its arguments, ready for `Device::launch`.
@@ -108,29 +109,6 @@ pub unsafe trait Storage<T> {
     note = "pass a `Buffer` or a `ViewMut`; a `Sum` takes `Device::total`"
 )]
 pub unsafe trait StorageMut<T>: Storage<T> {}
-
-/// What a kernel's `Symmetric` is made of.
-pub struct SymmetricParts<'a, T> {
-    pub own: &'a dyn Storage<T>,
-    /// For each rank, the address of its part, or zero if that is out of reach.
-    pub addresses: &'a dyn Storage<usize>,
-    /// The ranks that are in reach, this one first.
-    pub neighbours: &'a dyn Storage<Neighbour>,
-    pub has_atomic_updates: bool,
-}
-
-/// Memory of which every rank has a part.
-///
-/// # Safety
-/// Each part that is in reach is as long as `own`, and is the device's to use, as is each neighbour's board. Until
-/// the kernels that use `neighbours` are done, these stay so, and nothing but such kernels uses the parts.
-#[diagnostic::on_unimplemented(
-    message = "this kernel takes symmetric memory of `{T}` here, not `{Self}`",
-    note = "pass the `Window` that `SymmetricBuffer::open` of `fatbin-mpi` gives"
-)]
-pub unsafe trait SymmetricStorage<T> {
-    fn parts(&self) -> SymmetricParts<'_, T>;
-}
 
 impl<'a> Packed<'a> {
     #[inline]

@@ -48,22 +48,35 @@ pub mod arch;
 pub mod atomic;
 mod backend;
 mod entry;
+mod geometry;
+mod layout;
 pub mod math;
 mod numbers;
 mod parameters;
+mod plain;
 #[doc(hidden)]
 pub mod print;
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+mod registry;
+mod runner;
+mod scope;
 mod shape;
+mod shareable;
+mod slot;
+mod thread;
 
 pub use fatbin_macros::{Plain, kernel};
 #[cfg(feature = "half")]
 pub use half::{bf16, f16};
 pub use numbers::*;
 pub use parameters::{
-    Block, Indices, Output, Partials, Plain, Portion, Scanned, Shareable, Shared, Slot, Sum,
-    Symmetric, Thread, Tile, Wave,
+    Block, Indices, Output, Partials, Portion, Scanned, Shared, Sum, Symmetric, Tile, Wave,
 };
+pub use plain::Plain;
 pub use print::Printable;
+pub use shareable::Shareable;
+pub use slot::Slot;
+pub use thread::Thread;
 
 /// Keeps its items out of the GPU builds.
 #[doc(hidden)]
@@ -90,12 +103,17 @@ __on_host! {
 /// The contract between `#[kernel]`, the builder and the run time. It changes without notice.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::backend::*;
     pub use crate::entry::*;
-    pub use crate::parameters::{Board, Layout, Neighbour, Parameter, SumSlots};
+    pub use crate::geometry::{Geometry, MAX_GRID_SIDE};
+    pub use crate::layout::Layout;
+    pub use crate::parameters::{Board, Neighbour, Parameter, SumSlots};
+    pub use crate::runner::*;
     pub use crate::shape::*;
 
     crate::__on_host! {
+        pub use crate::backend::Checker;
         pub use crate::call::*;
+        pub use crate::parameters::{SymmetricParts, SymmetricStorage};
+        pub use crate::registry::{Kernel, kernels, register};
     }
 }

@@ -7,4 +7,8 @@ mod this;
 #[path = "cpu/mod.rs"]
 mod this;
 
-pub use this::*;
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+pub use this::Checker;
+pub(crate) use this::*;
+
+pub(crate) const IS_GPU: bool = cfg!(any(target_arch = "amdgpu", target_arch = "nvptx64"));

@@ -1,55 +1,21 @@
 //! How arguments reach a kernel.
 //!
-//! Every back end gets the same list of 8-byte words: a [`Geometry`], then each parameter in turn.
+//! Every back end gets the same list of 8-byte words: a [`Geometry`](crate::geometry::Geometry), then each parameter in turn.
 //! Structs are cut into words too, since rustc passes them to an AMD kernel by pointer.
 
 #![allow(missing_docs, reason = "exported only through `__private`")]
 
 mod fusing;
 mod instances;
-#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
-mod registry;
+mod place;
+mod signature;
 
 pub use fatbin_macros::instance;
 pub use fusing::{fuse_multiply_add, unfused};
-#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
-pub use registry::{Kernel, kernels, register};
+pub use signature::{SIGNATURE_DIGITS, hash_of, signature};
 
 use crate::Thread;
 use crate::shape::Shape;
-
-/// Positions in a grid then fit 32 bits, even those that fill up its last blocks.
-pub const MAX_GRID_SIDE: usize = 1 << 31;
-
-/// The words that open every launch. A launch past the drivers' limits is sent in parts, each with its own.
-///
-/// It holds more than it must, so that a thread has little to work out.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Geometry {
-    /// Of the whole launch.
-    pub threads: [usize; 3],
-    /// On a GPU, the address at which a panic is recorded. `fatbin_format::PanicRecord` describes it.
-    pub panic_gate: usize,
-    /// The product of the first two of `threads`.
-    pub layer_threads: usize,
-    /// The number in the launch of this part's first thread.
-    pub first_index: usize,
-    /// 0 if the launch and its blocks are one row of threads along x, else 1.
-    pub has_y_or_z: u32,
-    pub first_block: [u32; 3],
-    pub block_size: [u32; 3],
-    /// How many of `threads` are in this part. Even in whole blocks, a part has fewer than 2^32 along an axis.
-    pub part_threads: [u32; 3],
-}
-
-impl Geometry {
-    /// Where in the launch this part begins along `axis`.
-    #[inline(always)]
-    pub fn first_thread(&self, axis: usize) -> usize {
-        self.first_block[axis] as usize * self.block_size[axis] as usize
-    }
-}
 
 /// A kernel's body. `#[kernel]` implements this for a type that it makes.
 #[diagnostic::on_unimplemented(
@@ -71,7 +37,7 @@ pub trait Entry {
     /// Its launches have one thread along each further axis.
     const AXES: usize = 3;
 
-    /// Whether its launches have at most [`MAX_GRID_SIDE`] threads along each axis.
+    /// Whether its launches have at most [`MAX_GRID_SIDE`](crate::geometry::MAX_GRID_SIDE) threads along each axis.
     const IS_GRID: bool = Self::BLOCK.is_some() && Self::AXES > 1;
 
     const MAX_BLOCK_THREADS: u32 = match Self::BLOCK {

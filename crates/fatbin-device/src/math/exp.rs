@@ -1,10 +1,9 @@
 //! Powers of e and of 2. Each takes out a whole power of 2, which leaves a small argument.
 
-use core::hint::cold_path;
-
 use super::hardware;
+use super::powers_of_two::{exp2_by_polynomial, exp2_near_zero, scale};
 use super::real::{Real, Whole, Wide};
-use super::tables::{EXP, EXP_M1, EXP2, LN_2, LOG2_E};
+use super::tables::{EXP, EXP_M1, LN_2, LOG2_E};
 
 #[inline(always)]
 pub fn exp<F: Real>(x: F) -> F {
@@ -64,12 +63,6 @@ pub fn exp2<F: Real>(x: F) -> F {
     }
 }
 
-#[inline(always)]
-pub fn exp2_by_polynomial<F: Real>(x: F) -> F {
-    let twos = Whole::nearest(x, F::ONE);
-    scale(exp2_near_zero(x - twos.float), twos)
-}
-
 /// `2^x`, where that is a normal number.
 #[inline(always)]
 pub fn quick_exp2<F: Real>(x: F) -> F {
@@ -91,28 +84,4 @@ fn reduce<F: Real>(x: F) -> (Whole<F>, F) {
 #[inline(always)]
 fn exp_near_zero<F: Real>(x: F) -> F {
     EXP.at(x).fma(x, F::ONE).fma(x, F::ONE)
-}
-
-#[inline(always)]
-fn exp2_near_zero<F: Real>(x: F) -> F {
-    EXP2.at(x).fma(x, F::ONE)
-}
-
-/// `near_one * 2^twos`. Where `twos` alone decides the result, `near_one` may be rubbish.
-#[inline(always)]
-fn scale<F: Real>(near_one: F, twos: Whole<F>) -> F {
-    let always_normal = F::from_whole(F::MAX_EXPONENT - 2);
-    if twos.float.abs() <= always_normal {
-        return near_one.add_to_exponent(twos.integer);
-    }
-    cold_path();
-    if twos.float.abs() <= always_normal + always_normal {
-        let half = twos.integer >> 1;
-        near_one.add_to_exponent(half) * F::power_of_two(twos.integer - half)
-    } else if twos.float < F::ZERO {
-        F::ZERO
-    } else {
-        // This keeps a NaN.
-        twos.float + F::INFINITY
-    }
 }

@@ -19,12 +19,18 @@
 
 use core::f32::consts::{LN_2, LOG2_E};
 
-use super::hardware::{self, Instructions};
+#[cfg(any(target_arch = "amdgpu", target_arch = "nvptx64"))]
+use super::hardware::{fast_cos, fast_sin, fast_sqrt, fast_tanh};
+use super::hardware::{fast_exp2, fast_log2};
+use super::instructions::Instructions;
+// The CPU has no approximations worth using.
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+use super::{cos as fast_cos, sin as fast_sin, sqrt as fast_sqrt, tanh as fast_tanh};
 
 /// 2 to the power of `x`, within 2.5 ulp.
 #[inline(always)]
 pub fn exp2(x: f32) -> f32 {
-    hardware::fast_exp2(x)
+    fast_exp2(x)
 }
 
 /// e to the power of `x`, within `3 + 1.2 |x|` ulp.
@@ -36,7 +42,7 @@ pub fn exp(x: f32) -> f32 {
 /// The logarithm of `x` to base 2, within 2^-22 from 0.5 to 2, and within 3 ulp elsewhere.
 #[inline(always)]
 pub fn log2(x: f32) -> f32 {
-    hardware::fast_log2(x)
+    fast_log2(x)
 }
 
 /// The natural logarithm of `x`, within 2^-21 from 0.5 to 2, and within 4 ulp elsewhere.
@@ -56,13 +62,13 @@ pub fn pow(x: f32, y: f32) -> f32 {
 /// the sine no digit may be right.
 #[inline(always)]
 pub fn sin(x: f32) -> f32 {
-    hardware::fast_sin(x)
+    fast_sin(x)
 }
 
 /// The cosine of `x` radians, with the error of [`sin`].
 #[inline(always)]
 pub fn cos(x: f32) -> f32 {
-    hardware::fast_cos(x)
+    fast_cos(x)
 }
 
 /// The hyperbolic tangent of `x`, within 2^-10. That error is not relative.
@@ -70,13 +76,13 @@ pub fn cos(x: f32) -> f32 {
 /// It is one instruction in code for `sm_80` and later, and five on other GPUs.
 #[inline(always)]
 pub fn tanh(x: f32) -> f32 {
-    hardware::fast_tanh(x)
+    fast_tanh(x)
 }
 
 /// The square root of `x`, within 2 ulp.
 #[inline(always)]
 pub fn sqrt(x: f32) -> f32 {
-    hardware::fast_sqrt(x)
+    fast_sqrt(x)
 }
 
 /// `1 / sqrt(x)`, within 2 ulp.

@@ -31,9 +31,11 @@ mod exp;
 pub mod fast;
 mod hardware;
 mod hyperbolic;
+mod instructions;
 mod inverse_trig;
 mod log;
 mod pow;
+mod powers_of_two;
 mod real;
 mod roots;
 mod rounding;
@@ -41,7 +43,7 @@ mod tables;
 mod trig;
 
 pub use crate::entry::unfused;
-use hardware::Instructions;
+use instructions::Instructions;
 
 /// `f32` or `f64`.
 pub trait Float: sealed::Sealed {}
@@ -84,15 +86,15 @@ functions! {
     /// `x * y + z`, rounded once.
     fn fma(x, y, z) = Instructions::fma;
     /// The greatest whole number that is not above `x`.
-    fn floor(x) = Instructions::floor;
+    fn floor(x) = Instructions::whole_below;
     /// The least whole number that is not below `x`.
-    fn ceil(x) = Instructions::ceil;
+    fn ceil(x) = Instructions::whole_above;
     /// The whole number nearest to `x`. A half is rounded away from 0.
     fn round(x) = rounding::round;
     /// The whole number nearest to `x`. A half is rounded to the even one.
-    fn round_ties_even(x) = Instructions::round_ties_even;
+    fn round_ties_even(x) = Instructions::nearest_whole;
     /// `x` without its fraction.
-    fn trunc(x) = Instructions::trunc;
+    fn trunc(x) = Instructions::whole_part;
     /// `x - trunc(x)`.
     fn fract(x) = rounding::fract;
     /// The whole `n` for which `x = n * y + rem_euclid(x, y)`, with the same result as `std`.
@@ -101,7 +103,7 @@ functions! {
     fn rem_euclid(x, y) = rounding::rem_euclid;
 
     /// The square root of `x`, correctly rounded.
-    fn sqrt(x) = Instructions::sqrt;
+    fn sqrt(x) = Instructions::square_root;
     /// `1 / sqrt(x)`, within 2 ulp.
     fn rsqrt(x) = roots::rsqrt;
     /// The cube root of `x`, within 1 ulp.

@@ -31,9 +31,9 @@ fn special<F: Real>(x: F, y: F, magnitude: F) -> F {
         return x + y;
     }
 
-    let is_whole = y.trunc() == y;
+    let is_whole = y.whole_part() == y;
     let half = y * F::of(0.5);
-    let is_odd = is_whole && half.trunc() != half;
+    let is_odd = is_whole && half.whole_part() != half;
     let magnitude = if base == F::ZERO || base == F::INFINITY || y.abs() == F::INFINITY {
         let grows = (base > F::ONE) == (y > F::ZERO);
         if grows { F::INFINITY } else { F::ZERO }

@@ -2,7 +2,7 @@
 
 use core::ops::{Add, Div, Mul, Neg, Rem, Sub};
 
-use super::hardware::Instructions;
+use super::instructions::Instructions;
 
 /// Bits are handled in 32-bit words, which a GPU's registers are. A float's *top* word has its sign,
 /// its exponent and the start of its fraction. For an `f32`, the *bottom* word is the same one.

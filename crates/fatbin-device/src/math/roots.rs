@@ -14,7 +14,7 @@ pub fn rsqrt<F: Real>(x: F) -> F {
         return x.quick_rsqrt();
     }
     cold_path();
-    F::ONE / x.sqrt()
+    F::ONE / x.square_root()
 }
 
 /// A square root without branches, within 1 ulp. `x` must be finite, and 0 or not near the subnormals.

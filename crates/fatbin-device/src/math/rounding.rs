@@ -8,17 +8,17 @@ use super::real::Real;
 pub fn round<F: Real>(x: F) -> F {
     // With a whole half, the number just below a half would be rounded up to 1.
     let almost_half = F::with_bits(F::of(0.5).bits() - 1);
-    (x + almost_half.copysign(x)).trunc()
+    (x + almost_half.copysign(x)).whole_part()
 }
 
 #[inline(always)]
 pub fn fract<F: Real>(x: F) -> F {
-    x - x.trunc()
+    x - x.whole_part()
 }
 
 #[inline(always)]
 pub fn div_euclid<F: Real>(x: F, y: F) -> F {
-    let quotient = (x / y).trunc();
+    let quotient = (x / y).whole_part();
     if remainder(x, y) < F::ZERO {
         quotient - F::ONE.copysign(y)
     } else {
@@ -40,7 +40,7 @@ pub fn rem_euclid<F: Real>(x: F, y: F) -> F {
 #[inline(always)]
 fn remainder<F: Real>(x: F, y: F) -> F {
     let divisor = y.abs();
-    let quotient = (x / y).trunc().abs();
+    let quotient = (x / y).whole_part().abs();
     if quotient < F::power_of_two(F::FRACTION_BITS) && divisor < F::INFINITY {
         // Rounding may have made the quotient one too great. Either way this is exact.
         let rest = quotient.fma(-divisor, x.abs());

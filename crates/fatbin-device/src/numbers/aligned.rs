@@ -2,7 +2,9 @@
 
 use core::ops::{Deref, DerefMut};
 
-use crate::parameters::{IS_GPU, Layout, Plain, Slot};
+use crate::backend::IS_GPU;
+use crate::layout::Layout;
+use crate::{Plain, Slot};
 
 /// A value that is aligned to 16 bytes, so that a GPU moves it 16 bytes at a time, as it does
 /// CUDA's `float4`.

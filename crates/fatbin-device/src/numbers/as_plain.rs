@@ -4,7 +4,8 @@ use core::ops::{Deref, DerefMut};
 
 use bytemuck::{Pod, TransparentWrapper, Zeroable};
 
-use crate::parameters::{Layout, Plain};
+use crate::Plain;
+use crate::layout::Layout;
 
 /// Makes any [`bytemuck::Pod`] type [`Plain`], such as the vectors of `glam`. It needs the feature
 /// `bytemuck`.

@@ -5,8 +5,9 @@ use core::marker::PhantomData;
 use core::ops::{Add, AddAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use super::HalfFloat;
+use crate::Plain;
+use crate::layout::Layout;
 use crate::math;
-use crate::parameters::{Layout, Plain};
 
 /// Two [`f16`](struct@crate::f16) or two [`bf16`](crate::bf16), which a GPU works on at once: CUDA's
 /// `__half2` and `__nv_bfloat162`. It needs the feature `half`.

@@ -1,4 +1,5 @@
-use super::{Parameter, Thread, host_passes};
+use super::{Parameter, host_passes};
+use crate::Thread;
 use crate::backend;
 use crate::shape::{Meeting, Shape};
 

@@ -1,38 +1,31 @@
 //! The types that a kernel may take.
 
 mod block;
-mod layout;
 mod output;
 mod partials;
-mod place;
-mod plain;
 mod portion;
 mod shared;
 mod slices;
-mod slot;
 mod sum;
 mod symmetric;
 mod thread;
 mod tile;
+mod values;
 mod wave;
 
 pub use block::Block;
-pub(crate) use layout::HasLayout;
-pub use layout::Layout;
 pub use output::Output;
 pub use partials::{Partials, Scanned};
-pub(crate) use place::IS_GPU;
-pub use plain::Plain;
 pub use portion::{Indices, Portion};
-pub(crate) use shared::sealed as shareable;
-pub use shared::{Shareable, Shared};
-pub use slot::Slot;
+pub use shared::Shared;
 pub use sum::{Sum, SumSlots};
 pub use symmetric::{Board, Neighbour, Symmetric};
-pub use thread::Thread;
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+pub use symmetric::{SymmetricParts, SymmetricStorage};
 pub use tile::Tile;
 pub use wave::Wave;
 
+use crate::Thread;
 use crate::shape::Shape;
 
 /// A type that a kernel may take.

@@ -1,5 +1,6 @@
-use super::{Parameter, Plain, Thread, host_passes, unpack_buffer};
+use super::{Parameter, host_passes, unpack_buffer};
 use crate::shape::Shape;
+use crate::{Plain, Thread};
 
 /// The part of a buffer that this thread alone may write: the element at [`Thread::index`].
 ///

@@ -1,6 +1,8 @@
 //! Reductions and scans across a block.
 
-use super::{Plain, Shared, Slot, Wave, shareable};
+use super::{Shared, Wave};
+use crate::shareable::sealed;
+use crate::{Plain, Slot};
 
 /// A block of 1024 threads has this many waves of 32.
 const MAX_WAVES: usize = 32;
@@ -30,7 +32,7 @@ pub struct Partials<T: Plain> {
 }
 
 // SAFETY: it is made of slots.
-unsafe impl<T: Plain> shareable::Sealed for Partials<T> {
+unsafe impl<T: Plain> sealed::Sealed for Partials<T> {
     #[inline(always)]
     fn is_zeroed() -> bool {
         false

@@ -3,8 +3,30 @@
 use core::iter::FusedIterator;
 use core::marker::PhantomData;
 
-use super::{Parameter, Plain, Thread, host_passes, unpack_buffer};
+use super::{Parameter, host_passes, unpack_buffer};
 use crate::shape::Shape;
+use crate::{Plain, Thread};
+
+impl Thread<'_> {
+    /// This thread's portion of the indices `0..len`: a grid-stride loop.
+    ///
+    /// Each index goes to exactly one of the launch's threads, however many those are. Which one
+    /// depends on the device. On a GPU, neighbouring threads get neighbouring indices, and on the CPU
+    /// a thread gets a run of them, since that is what each one's memory is quick at.
+    ///
+    /// ```
+    /// # use fatbin_device::{Sum, Thread, kernel};
+    /// #[kernel]
+    /// pub fn count_zeros(thread: Thread, values: &[u32], zeros: Sum) {
+    ///     let mine = thread.portion(values.len());
+    ///     zeros.add(mine.filter(|&index| values[index] == 0).count() as u32);
+    /// }
+    /// ```
+    #[inline(always)]
+    pub fn portion(self, len: usize) -> Indices {
+        Indices::of(self, len)
+    }
+}
 
 /// The indices that [`Thread::portion`] gives, in rising order.
 #[derive(Clone, Debug)]
@@ -16,7 +38,7 @@ pub struct Indices {
 
 impl Indices {
     #[inline(always)]
-    pub(super) fn of(thread: Thread<'_>, len: usize) -> Self {
+    fn of(thread: Thread<'_>, len: usize) -> Self {
         // A launch has at most 2^48 threads, so no step from below this can wrap.
         let len = len.min(isize::MAX as usize);
         let threads = thread.threads_in_launch();

@@ -1,8 +1,9 @@
 //! Buffers that a kernel sees whole.
 
-use super::{Parameter, Plain, Slot, Thread, host_passes, unpack_buffer};
+use super::{Parameter, host_passes, unpack_buffer};
 use crate::atomic::{AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicU32, AtomicU64};
 use crate::shape::Shape;
+use crate::{Plain, Slot, Thread};
 
 /// `$view` turns the buffer's `*mut [$element]` into what the kernel takes.
 macro_rules! buffer_of {

@@ -1,7 +1,8 @@
-use super::{Parameter, Plain, Thread, host_passes};
+use super::{Parameter, host_passes};
 use crate::atomic::AtomicU64;
 use crate::backend::{ballot, is_first_of};
 use crate::shape::Shape;
+use crate::{Plain, Thread};
 
 const SLOTS: usize = 64;
 /// Each slot has a 128-byte cache line to itself.

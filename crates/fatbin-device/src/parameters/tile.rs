@@ -1,7 +1,8 @@
 use core::marker::PhantomData;
 
-use super::{Parameter, Plain, Thread, host_passes, unpack_buffer};
+use super::{Parameter, host_passes, unpack_buffer};
 use crate::shape::Shape;
+use crate::{Plain, Thread};
 
 /// The rectangle of a matrix that this thread alone may write.
 ///

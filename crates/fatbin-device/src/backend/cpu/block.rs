@@ -23,7 +23,7 @@ pub(crate) struct Block {
 impl Block {
     /// For threads that share no memory and never wait.
     #[inline(always)]
-    pub(super) fn alone(wave_size: u32) -> Self {
+    pub(crate) fn alone(wave_size: u32) -> Self {
         Self {
             shared_memory: ptr::null_mut(),
             wave_size,
@@ -35,7 +35,7 @@ impl Block {
     /// # Safety
     /// The seat outlives the block.
     #[inline(always)]
-    pub(super) unsafe fn seated(seat: &Seat, shared_memory: *mut u8, wave_size: u32) -> Self {
+    pub(crate) unsafe fn seated(seat: &Seat, shared_memory: *mut u8, wave_size: u32) -> Self {
         Self {
             shared_memory,
             seat: ptr::from_ref(seat).cast(),
@@ -112,7 +112,7 @@ impl Block {
     }
 
     #[inline(always)]
-    pub(super) fn flush(&self) {
+    pub(crate) fn flush(&self) {
         let (slot, sum) = self.pending.replace((ptr::null(), 0));
         // SAFETY: a slot is in a buffer of the launch, which outlives the block.
         if let Some(slot) = unsafe { slot.as_ref() } {

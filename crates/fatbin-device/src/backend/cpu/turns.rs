@@ -12,7 +12,7 @@ use std::vec::Vec;
 
 use corosensei::{Coroutine, Yielder};
 
-use super::job::{Job, Position};
+use super::positions::{Position, positions, threads_in};
 use super::stacks::{Loan, Stack, Top};
 
 /// A call in a kernel's source.
@@ -106,8 +106,8 @@ pub struct Team<'team> {
 
 impl Team<'_> {
     /// Makes a team in which each runs `thread`, and has `lead` give them their turns.
-    pub fn gather(job: &Job, thread: &dyn Fn(&Seat), lead: impl FnOnce(&mut Team)) {
-        let mut loan = Loan::take(job.threads_in_block());
+    pub fn gather(block_size: [u32; 3], thread: &dyn Fn(&Seat), lead: impl FnOnce(&mut Team)) {
+        let mut loan = Loan::take(threads_in(block_size));
         let notices = Notices {
             block: Cell::default(),
             is_over: Cell::new(false),
@@ -115,7 +115,7 @@ impl Team<'_> {
             was_host_unwinding: std::thread::panicking(),
         };
         // SAFETY: the team is dropped below.
-        let mut team = unsafe { Team::new(job, &mut loan, &notices, thread) };
+        let mut team = unsafe { Team::new(block_size, &mut loan, &notices, thread) };
         lead(&mut team);
         team.dismiss();
     }
@@ -125,15 +125,17 @@ impl<'team> Team<'team> {
     /// # Safety
     /// The team is not leaked.
     unsafe fn new(
-        job: &Job,
+        block_size: [u32; 3],
         loan: &'team mut Loan,
         notices: &'team Notices,
         thread: &'team dyn Fn(&Seat),
     ) -> Self {
         let mut next_stacks: Vec<Top> = loan.stacks().map(|stack| stack.top()).collect();
         next_stacks.rotate_left(1);
-        let mut threads = Vec::with_capacity(job.threads_in_block());
-        for ((stack, next_stack), position) in loan.stacks().zip(next_stacks).zip(job.threads()) {
+        let count = threads_in(block_size);
+        let positions = positions(0..count, block_size);
+        let mut threads = Vec::with_capacity(count);
+        for ((stack, next_stack), position) in loan.stacks().zip(next_stacks).zip(positions) {
             let start = move |yielder: &Yielder<_, _>, ()| {
                 thread(&Seat {
                     yielder,
@@ -170,12 +172,11 @@ impl<'team> Team<'team> {
         panic!("{complaint}")
     }
 
-    /// Runs the job's blocks, with the threads in order from each barrier to the next.
-    pub fn run(&mut self, job: &Job) {
-        for block in job.blocks() {
-            self.begin(block);
-            while self.run_to_next_stop().is_some() {}
-        }
+    /// Runs a block, with the threads in order from each barrier to the next.
+    #[inline]
+    pub fn run_block(&mut self, block: Position) {
+        self.begin(block);
+        while self.run_to_next_stop().is_some() {}
     }
 
     fn run_to_next_stop(&mut self) -> Stop {

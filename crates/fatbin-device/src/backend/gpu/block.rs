@@ -4,8 +4,7 @@ use core::mem::MaybeUninit;
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::primitives;
-use crate::entry::Entry;
-use crate::shape::SHARED_ALIGN;
+use crate::shape::{SHARED_ALIGN, Shape};
 
 /// The hardware keeps a block's state, so this is a constant of the kernel.
 #[derive(Debug)]
@@ -14,9 +13,9 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    pub(super) const fn of<K: Entry>() -> Self {
+    pub(crate) const fn of(shape: Shape) -> Self {
         Self {
-            declared_shared_bytes: K::SHAPE.declared_shared_bytes(),
+            declared_shared_bytes: shape.declared_shared_bytes(),
         }
     }
 

@@ -1,19 +1,24 @@
 //! Memory of which every rank has a part.
 
 mod atomics;
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+mod host;
 mod slots;
 mod waiting;
 
 use core::marker::PhantomData;
 
+#[cfg(not(any(target_arch = "amdgpu", target_arch = "nvptx64")))]
+pub use host::{SymmetricParts, SymmetricStorage};
 pub use waiting::{Board, Neighbour};
 
-use super::place::IS_GPU;
-use super::{Parameter, Plain, Slot, Thread, host_passes, unpack_buffer};
+use super::{Parameter, host_passes, unpack_buffer};
 use crate::atomic::{
     AtomicF32, AtomicF64, AtomicI32, AtomicI64, AtomicU32, AtomicU64, Ordering, Scope, fence,
 };
+use crate::backend::IS_GPU;
 use crate::shape::Shape;
+use crate::{Plain, Slot, Thread};
 
 /// An array on each rank of an MPI job, all of one length. A kernel reaches those of its node's ranks.
 ///
@@ -111,7 +116,7 @@ impl<'thread, Element> Symmetric<'thread, Element> {
     }
 
     /// # Safety
-    /// `words` are those that [`pack`] has written, for elements of this layout.
+    /// `words` are those that `host::pack` has written, for elements of this layout.
     #[inline(always)]
     unsafe fn unpack(words: *const u64, thread: Thread<'thread>) -> Self {
         // SAFETY: they are three buffers and a flag, and nothing writes the two lists.
@@ -128,19 +133,6 @@ impl<'thread, Element> Symmetric<'thread, Element> {
     }
 }
 
-crate::__on_host! {
-    use crate::call::{Access, Packed, SymmetricStorage};
-
-    fn pack<'call, T>(memory: &'call dyn SymmetricStorage<T>, packed: &mut Packed<'call>) {
-        let parts = memory.parts();
-        packed.push_buffer(parts.own, Access::Write);
-        packed.push_buffer(parts.addresses, Access::Read);
-        packed.push_buffer(parts.neighbours, Access::Read);
-        packed.push_value(u64::from(parts.has_atomic_updates));
-        packed.reaches_other_ranks = true;
-    }
-}
-
 macro_rules! symmetric_of {
     ($element:ty, laid out as $layout:ty, on the host $value:ty) => {
         const SHAPE: Shape = Shape::symmetric::<$layout>();
@@ -152,12 +144,12 @@ macro_rules! symmetric_of {
             _: usize,
             thread: Thread<'thread>,
         ) -> Self::InKernel<'thread> {
-            // SAFETY: `pack` below has written the words, and an element has the layout of the host's value.
+            // SAFETY: `host::pack` has written the words, and an element has the layout of the host's value.
             unsafe { Symmetric::unpack(words, thread) }
         }
 
         host_passes!(&'call mut dyn SymmetricStorage<$value>, |memory, packed| {
-            pack(memory, packed)
+            host::pack(memory, packed)
         });
     };
 }

@@ -3,8 +3,7 @@
 use core::ops::Range;
 
 use super::Symmetric;
-use crate::backend::racy;
-use crate::parameters::place::IS_GPU;
+use crate::backend::{IS_GPU, racy};
 use crate::{Aligned, Block, Plain, Slot, Thread};
 
 /// The most that a GPU's thread moves with one instruction.

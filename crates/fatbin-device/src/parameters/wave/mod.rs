@@ -3,7 +3,8 @@
 mod folds;
 mod shuffles;
 
-use super::{Parameter, Thread, host_passes};
+use super::{Parameter, host_passes};
+use crate::Thread;
 use crate::backend::Block;
 use crate::shape::{Meeting, Shape};
 

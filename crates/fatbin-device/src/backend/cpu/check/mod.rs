@@ -9,14 +9,14 @@ mod spans;
 mod waves;
 
 use core::cell::{Cell, RefCell};
+use core::ops::Range;
 use core::panic::Location;
 use core::ptr;
+use core::sync::atomic::Ordering;
 
-use super::Block;
-use super::general::{run_seat, shared_memory_for};
-use super::job::{Job, Position};
+use super::positions::Position;
 use super::turns::{Seat, Team};
-use crate::atomic::{Ordering, Scope};
+use crate::scope::Scope;
 use races::Races;
 pub use races::Use;
 pub use waves::Question;
@@ -66,60 +66,39 @@ impl Checker {
         launch()
     }
 
-    fn with<R>(action: impl FnOnce(&Self) -> R) -> R {
+    pub(crate) fn with<R>(action: impl FnOnce(&Self) -> R) -> R {
         // SAFETY: `watch` borrows the checker for as long as the pointer is set.
         let checker = unsafe { CHECKER.get().as_ref() };
         action(checker.expect("the launch is being checked"))
     }
 
-    fn begin_block(&self, job: &Job, block_in_part: Position) {
-        let position = [0, 1, 2].map(|axis| job.geometry.first_block[axis] + block_in_part[axis]);
-        let mut races = self.races.borrow_mut();
-        races.begin_block(position, job.threads_in_block());
+    pub(crate) fn wave_size(&self) -> u32 {
+        self.wave_size
     }
 
-    fn run_in_a_loop(&self, job: &Job) {
-        let block = Block::alone(self.wave_size);
-        for block_in_part in job.blocks() {
-            self.begin_block(job, block_in_part);
-            for (number, in_block) in job.threads().enumerate() {
-                self.races.borrow_mut().order.switch_to(number);
-                // SAFETY: each thread of the job runs once, and none uses shared memory.
-                unsafe { job.run_thread(block_in_part, in_block, &block) }
-            }
-        }
-        block.flush();
+    pub(crate) fn set_shared_memory(&self, addresses: Range<usize>) {
+        self.races.borrow_mut().shared_memory = addresses;
     }
 
-    fn run_in_turns(&self, job: &Job) {
-        let mut shared_memory = shared_memory_for(job);
-        let start = shared_memory.as_mut_ptr().cast::<u8>();
-        self.races.borrow_mut().shared_memory = start.addr()..start.addr() + job.shared_bytes;
-        // SAFETY: the memory is made for this job, and the team is given each block once.
-        let thread = |seat: &Seat| unsafe { run_seat(job, seat, start, self.wave_size) };
-        Team::gather(job, &thread, |team| {
-            for block_in_part in job.blocks() {
-                self.begin_block(job, block_in_part);
-                team.begin(block_in_part);
-                Schedule::new(self, team, job.threads_in_block()).run_block();
-            }
-        });
+    /// `position` is the block's in the whole launch.
+    pub(crate) fn begin_block(&self, position: Position, threads: usize) {
+        self.races.borrow_mut().begin_block(position, threads);
+    }
+
+    /// For threads that never wait, and so run one after another.
+    pub(crate) fn begin_thread(&self, number_in_block: usize) {
+        self.races.borrow_mut().order.switch_to(number_in_block);
+    }
+
+    /// Gives the threads of `team` their turns, until the block that it has begun is done.
+    pub(crate) fn run_block(&self, team: &mut Team, threads: usize) {
+        Schedule::new(self, team, threads).run_block();
     }
 }
 
 #[inline(always)]
 pub fn is_on() -> bool {
     !CHECKER.get().is_null()
-}
-
-pub fn run(job: Job) {
-    Checker::with(|checker| {
-        if job.shape.runs_whole_blocks() {
-            checker.run_in_turns(&job);
-        } else {
-            checker.run_in_a_loop(&job);
-        }
-    });
 }
 
 /// Waits until all of the wave's `lanes` that exist have asked the same.

@@ -10,8 +10,8 @@
 use core::ops::Range;
 use std::vec::Vec;
 
-use super::super::job::Position;
-use crate::atomic::Scope;
+use super::super::positions::Position;
+use crate::scope::Scope;
 
 /// From a thread alone to a block of 1024.
 const LEVELS: usize = 11;

@@ -4,7 +4,7 @@ use core::ops::Range;
 use std::format;
 use std::string::String;
 
-use super::super::job::Position;
+use super::super::positions::Position;
 use super::super::turns::Site;
 use super::order::{Moment, Order};
 use super::spans::Spans;

@@ -1,13 +1,16 @@
 //! The host's description of each kernel, and the list of those that the program has.
 
+#![allow(missing_docs, reason = "exported only through `__private`")]
+
 use core::any::TypeId;
 use core::ops::Range;
 use std::collections::BTreeMap;
 use std::sync::{PoisonError, RwLock};
 use std::vec::Vec;
 
-use super::{Entry, MAX_GRID_SIDE};
-use crate::backend::run_blocks;
+use crate::entry::Entry;
+use crate::geometry::MAX_GRID_SIDE;
+use crate::runner::run_blocks;
 use crate::shape::Shape;
 
 /// A kernel that is not generic, or one listed instance of one that is.

@@ -1,5 +1,4 @@
-use super::{Layout, Parameter, Thread, host_passes};
-use crate::shape::Shape;
+use crate::layout::{HasLayout, Layout};
 
 /// Data that means the same on every device: numbers, and arrays and structs of them.
 ///
@@ -44,32 +43,15 @@ unsafe impl<T: Plain, const N: usize> Plain for [T; N] {
     const __LAYOUT: Layout = Layout::of::<Self>("[]").with_field::<T>("", 0);
 }
 
-macro_rules! by_value {
-    () => {
-        const SHAPE: Shape = Shape::value::<Self>();
-        type InKernel<'thread> = Self;
-
-        #[inline(always)]
-        unsafe fn unpack<'thread>(
-            words: *const u64,
-            _: usize,
-            _: Thread<'thread>,
-        ) -> Self::InKernel<'thread> {
-            // SAFETY: the host wrote a `Self` here.
-            unsafe { words.cast::<Self>().read_unaligned() }
-        }
-
-        host_passes!(Self, |value, packed| packed.push_value(value));
-    };
+impl<T: Plain> HasLayout for T {
+    const LAYOUT: Layout = T::__LAYOUT;
 }
 
-// SAFETY: each thread gets a copy.
-#[diagnostic::do_not_recommend]
-unsafe impl<T: Plain> Parameter for T {
-    by_value!();
-}
-
-// SAFETY: each thread gets a copy of what was a valid `bool` on the host.
-unsafe impl Parameter for bool {
-    by_value!();
+impl Layout {
+    /// With one more field.
+    pub const fn with_field<T: Plain>(self, name: &str, offset: usize) -> Self {
+        self.with_bytes(name.as_bytes())
+            .with_number(offset as u64)
+            .with_number(T::__LAYOUT.0)
+    }
 }

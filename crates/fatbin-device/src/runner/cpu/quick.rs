@@ -1,9 +1,10 @@
 //! The copy of a kernel that the plain CPU runs. On x86 it is compiled for AVX2.
 
-use super::arena::{ARENA_BYTES, Arena};
-use super::turns::{Seat, Team};
-use super::{Block, Job, rows};
+use super::{Job, rows};
 use crate::Thread;
+use crate::backend::Block;
+use crate::backend::arena::{ARENA_BYTES, Arena};
+use crate::backend::turns::{Seat, Team};
 use crate::entry::{Entry, run_thread};
 
 pub fn can_run(job: &Job) -> bool {
@@ -26,7 +27,7 @@ pub unsafe fn run<K: Entry>(job: Job) {
         let arena = Arena::take(job.shared_bytes);
         // SAFETY: the CPU has the features, and the team is given each block once.
         let thread = |seat: &Seat| unsafe { run_seat::<K>(&job, seat, &arena) };
-        Team::gather(&job, &thread, |team| team.run(&job));
+        Team::gather(job.geometry.block_size, &thread, |team| job.run_in(team));
     } else {
         // SAFETY: the CPU has the features, and the job is used up.
         unsafe { run_in_a_loop::<K>(job) }

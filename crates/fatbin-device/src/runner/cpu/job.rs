@@ -2,13 +2,13 @@
 
 use core::ops::Range;
 
-use super::Block;
 use crate::Thread;
-use crate::entry::{Entry, Geometry, run_thread};
+use crate::backend::Block;
+use crate::backend::positions::{Position, positions, threads_in};
+use crate::backend::turns::Team;
+use crate::entry::{Entry, run_thread};
+use crate::geometry::Geometry;
 use crate::shape::Shape;
-
-/// `[x, y, z]` of a block in its part, or of a thread in its block.
-pub type Position = [u32; 3];
 
 #[derive(Debug)]
 pub struct Job {
@@ -69,7 +69,14 @@ impl Job {
     }
 
     pub fn threads_in_block(&self) -> usize {
-        self.geometry.block_size.iter().product::<u32>() as usize
+        threads_in(self.geometry.block_size)
+    }
+
+    /// Has `team` run each of the blocks.
+    pub fn run_in(&self, team: &mut Team) {
+        for block in self.blocks() {
+            team.run_block(block);
+        }
     }
 
     /// Runs a thread in the general copy of the kernel.
@@ -93,20 +100,4 @@ unsafe fn general_copy<K: Entry>(
     let thread = Thread::new::<K>(job.geometry, block_in_part, in_block, block);
     // SAFETY: the words are those of a call to `K`, and no other thread has this position.
     unsafe { run_thread::<K>(job.words, thread) }
-}
-
-/// The positions with these `numbers` in a box, counting along x first. Only the first takes a division.
-fn positions(numbers: Range<usize>, size: [u32; 3]) -> impl Iterator<Item = Position> {
-    let [width, height, _] = size.map(|side| side as usize);
-    let row = numbers.start / width;
-    let mut next = [numbers.start % width, row % height, row / height].map(|id| id as u32);
-    numbers.map(move |_| {
-        let position = next;
-        next = match position {
-            [x, y, z] if x + 1 < size[0] => [x + 1, y, z],
-            [_, y, z] if y + 1 < size[1] => [0, y + 1, z],
-            [_, _, z] => [0, 0, z + 1],
-        };
-        position
-    })
 }

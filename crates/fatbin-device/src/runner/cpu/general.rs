@@ -2,8 +2,9 @@
 
 use std::vec::Vec;
 
-use super::turns::{Seat, Team};
-use super::{Block, Job};
+use super::Job;
+use crate::backend::Block;
+use crate::backend::turns::{Seat, Team};
 use crate::shape::SHARED_ALIGN;
 
 /// Zeros, aligned for any type that can be shared.
@@ -28,7 +29,7 @@ pub fn run(job: Job) {
     let start = shared_memory.as_mut_ptr().cast();
     // SAFETY: the memory is made for this job, and outlives the team.
     let thread = |seat: &Seat| unsafe { run_seat(&job, seat, start, 1) };
-    Team::gather(&job, &thread, |team| team.run(&job));
+    Team::gather(job.geometry.block_size, &thread, |team| job.run_in(team));
 }
 
 /// Runs the thread that has this seat, in each block that its team is given.

@@ -4,9 +4,11 @@ use core::hint::assert_unchecked;
 use core::mem::MaybeUninit;
 use core::ops::Range;
 
-use super::{Block, Job};
+use super::Job;
 use crate::Thread;
-use crate::entry::{Entry, Geometry};
+use crate::backend::Block;
+use crate::entry::Entry;
+use crate::geometry::Geometry;
 use crate::shape::MAX_WORDS;
 
 /// One loop runs the threads of neighbouring blocks, up to this many. A vectorised loop has a slow

@@ -2,8 +2,9 @@ use core::cell::UnsafeCell;
 use core::fmt;
 use core::mem::MaybeUninit;
 
-use super::Plain;
+use crate::Plain;
 use crate::backend::racy;
+use crate::shareable::sealed;
 
 /// A place for a [`Plain`] value that any thread may read and write, at the cost of an ordinary load
 /// or store.
@@ -49,5 +50,13 @@ impl<T: Plain> Slot<T> {
 impl<T: Plain + fmt::Debug> fmt::Debug for Slot<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Slot").field(&self.get()).finish()
+    }
+}
+
+// SAFETY: a slot allows races, and bytes that were never set.
+unsafe impl<T: Plain> sealed::Sealed for Slot<T> {
+    #[inline(always)]
+    fn is_zeroed() -> bool {
+        false
     }
 }
