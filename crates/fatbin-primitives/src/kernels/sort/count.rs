@@ -3,9 +3,9 @@
 use fatbin_device::atomic::{AtomicU32, AtomicU64, Relaxed};
 use fatbin_device::{Partials, Plain, Shared, Slot, Thread, Wave, kernel};
 
-use super::{DIGITS, MAX_GROUPS, Pass, THREADS, items, tile_len};
+use super::pass::{DIGITS, MAX_GROUPS, Pass, items, tile_len};
 use crate::Key;
-use crate::kernels::tile;
+use crate::kernels::tile::{self, THREADS};
 
 /// Lanes take turns between copies of a count, so that they queue less when most digits are alike.
 const COPIES: usize = 4;

@@ -2,10 +2,10 @@
 
 use fatbin_device::{Partials, Plain, Shared, Slot, Thread, Wave, kernel};
 
+use super::pass::{DIGITS, Pass, items, tile_len};
 use super::rank::{self, Counts};
-use super::{DIGITS, Pass, THREADS, items, tile_len};
 use crate::Key;
-use crate::kernels::tile::{self, MAX_ITEMS};
+use crate::kernels::tile::{self, MAX_ITEMS, THREADS};
 
 /// In a block, with waves of 32 lanes or more.
 const MAX_WIDE_WAVES: usize = THREADS / 32;

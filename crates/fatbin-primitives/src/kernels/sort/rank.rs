@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use fatbin_device::{Aligned, Slot, Wave};
 
-use super::DIGITS;
+use super::pass::DIGITS;
 
 /// One wave's count for each digit. A tile has fewer than 2^16 keys.
 pub type Counts = [Slot<u16>; DIGITS];
