@@ -209,9 +209,7 @@ impl fmt::Debug for Ranks<'_> {
 }
 
 fn describe_panic(payload: &dyn Any) -> String {
-    let literal = payload.downcast_ref::<&str>().copied();
-    let formatted = payload.downcast_ref::<String>().map(String::as_str);
-    match literal.or(formatted) {
+    match fatbin::__private::panic_message(payload) {
         Some(message) => format!("it has panicked: {message}"),
         None => "it has panicked".into(),
     }

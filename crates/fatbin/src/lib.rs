@@ -113,6 +113,7 @@ macro_rules! ship_kernels {
 #[doc(hidden)]
 pub mod __private {
     pub use crate::choose::{Candidate, DriverReport, candidates, every_candidate};
+    pub use crate::host::panic_message;
     pub use crate::kernels::Library;
     pub use crate::search::announce_libraries;
     pub use crate::withheld::free_unused as free_unused_exports;

@@ -8,6 +8,7 @@ use fatbin_device::__private::{Checker, set_geometry};
 use crate::Result;
 use crate::launch::Job;
 pub use cores::Cores;
+pub use panics::panic_message;
 
 /// Enough pieces for the cores to even out their loads.
 const PIECES_PER_THREAD: usize = 16;

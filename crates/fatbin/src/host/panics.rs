@@ -1,5 +1,6 @@
 //! Turns a kernel's panic into the same error that a GPU gives.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
@@ -30,10 +31,7 @@ pub fn catch(kernel: &'static str, run: impl FnOnce()) -> Result<()> {
     IS_IN_KERNEL.set(false);
     outcome.map_err(|payload| {
         let (file, line, column) = LOCATION.take();
-        let message = match payload.downcast_ref::<&str>() {
-            Some(&literal) => Some(literal.to_owned()),
-            None => payload.downcast_ref::<String>().cloned(),
-        };
+        let message = panic_message(&*payload).map(String::from);
         Error::KernelPanic {
             kernel,
             file,
@@ -42,4 +40,11 @@ pub fn catch(kernel: &'static str, run: impl FnOnce()) -> Result<()> {
             message,
         }
     })
+}
+
+/// The text of a caught panic, unless it was given a value of some other type.
+pub fn panic_message(payload: &dyn Any) -> Option<&str> {
+    let literal = payload.downcast_ref::<&str>().copied();
+    let formatted = payload.downcast_ref::<String>().map(String::as_str);
+    literal.or(formatted)
 }
