@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use fatbin_device::__private::Kernel;
-use fatbin_format::code_object::CodeObject;
+use fatbin_format::code_object::Image;
 
 use crate::launch::Job;
 use crate::{Error, RawDevice, Result};
@@ -40,8 +40,7 @@ pub trait Backend: Send + Sync + Any {
     /// How many bytes of the device's memory no process has.
     fn free_bytes(&self) -> Result<usize>;
 
-    /// `object` is what `bytes` parse as.
-    fn load(self: Arc<Self>, bytes: &[u8], object: CodeObject) -> Result<Arc<dyn Code>>;
+    fn load(self: Arc<Self>, image: Image) -> Result<Arc<dyn Code>>;
 
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>>;
 

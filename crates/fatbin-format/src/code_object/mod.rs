@@ -12,6 +12,7 @@ use serde::Serialize;
 
 use crate::processor::cuda_for;
 use crate::{Signature, TargetId, Version, Word};
+use spirv::Archive;
 
 /// A kernel of fatbin's own, which objects of earlier releases hold.
 const DESCRIBE_PANIC: &str = "fatbin_describe_panic";
@@ -37,6 +38,14 @@ pub struct CodeObject {
     /// By kernel name. Empty in what other compilers made.
     pub signatures: BTreeMap<String, Signature>,
     pub undefined_symbols: Vec<String>,
+}
+
+/// A code object with all that it takes to load it.
+pub struct Image<'a> {
+    pub bytes: &'a [u8],
+    pub object: CodeObject,
+    /// Only of SPIR-V, whose driver is given one module at a time.
+    pub archive: Option<Archive>,
 }
 
 /// Registers and scratch are unknown in PTX and SPIR-V: the driver allots them.
@@ -123,19 +132,36 @@ impl Header {
     }
 }
 
-impl CodeObject {
-    /// Reads all of it, and checks every offset that a driver would follow.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+impl<'a> Image<'a> {
+    /// As [`CodeObject::parse`].
+    pub fn parse(bytes: &'a [u8]) -> Result<Self, Error> {
         let header = Header::parse(bytes)?;
+        let mut archive = None;
         let mut object = match header.format {
             Format::CodeObject(_) => elf::parse(bytes, header)?,
             Format::Ptx(_) => ptx::parse(bytes, header)?,
-            Format::Spirv(_) => spirv::parse(bytes, header)?,
+            Format::Spirv(_) => {
+                let parsed = Archive::parse(bytes)?;
+                let object = spirv::describe(&parsed, header);
+                archive = Some(parsed);
+                object
+            }
         };
         for kernel in &mut object.kernels {
             kernel.name = names::demangle(&kernel.name);
         }
-        Ok(object)
+        Ok(Self {
+            bytes,
+            object,
+            archive,
+        })
+    }
+}
+
+impl CodeObject {
+    /// Reads all of it, and checks every offset that a driver would follow.
+    pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
+        Ok(Image::parse(bytes)?.object)
     }
 
     /// Its kernels, less fatbin's own.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use fatbin_format::code_object::{CodeObject, Format, Header};
+use fatbin_format::code_object::{Format, Header, Image};
 use fatbin_format::rank::{self, Fit};
 use fatbin_format::{Outcome, Refused, TargetId, Vendor};
 
@@ -176,10 +176,10 @@ fn or_note<T>(result: Result<T, impl ToString>, outcome: &mut Outcome) -> Option
 }
 
 fn load(shared: &SharedGpu, bytes: &[u8]) -> Result<Loaded> {
-    let object = CodeObject::parse(bytes).map_err(|error| Error::BadCode(error.to_string()))?;
-    super::signatures::check(&object).map_err(Error::BadCode)?;
-    let wave_size = object.wave_size().unwrap_or(32).clamp(1, 64);
-    let code = shared.backend.clone().load(bytes, object)?;
+    let image = Image::parse(bytes).map_err(|error| Error::BadCode(error.to_string()))?;
+    super::signatures::check(&image.object).map_err(Error::BadCode)?;
+    let wave_size = image.object.wave_size().unwrap_or(32).clamp(1, 64);
+    let code = shared.backend.clone().load(image)?;
     Ok(Loaded { code, wave_size })
 }
 

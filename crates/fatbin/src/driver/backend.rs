@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ffi::c_void;
 use std::sync::Arc;
 
-use fatbin_format::code_object::CodeObject;
+use fatbin_format::code_object::Image;
 
 use super::graph::GpuGraph;
 use super::module::Module;
@@ -46,8 +46,8 @@ impl Backend for GpuBackend {
             .get(|api, free_bytes| unsafe { api.memory(free_bytes, &mut total_bytes) })
     }
 
-    fn load(self: Arc<Self>, bytes: &[u8], object: CodeObject) -> Result<Arc<dyn Code>> {
-        Ok(Arc::new(Module::load(self, bytes, object)?))
+    fn load(self: Arc<Self>, image: Image) -> Result<Arc<dyn Code>> {
+        Ok(Arc::new(Module::load(self, image)?))
     }
 
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {

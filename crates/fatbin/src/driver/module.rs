@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
 use fatbin_device::__private::{Kernel, MAX_DECLARED_SHARED_BYTES};
-use fatbin_format::code_object::{CodeObject, Header};
+use fatbin_format::code_object::{Header, Image};
 use fatbin_format::text::Printed;
 use fatbin_format::{PanicSites, Signature};
 
@@ -55,8 +55,8 @@ fn with_compiler_log(error: Error, context: &Context, image: &[u64]) -> Error {
 }
 
 impl Module {
-    /// `object` is what `bytes` parse as.
-    pub fn load(backend: Arc<GpuBackend>, bytes: &[u8], object: CodeObject) -> Result<Self> {
+    pub fn load(backend: Arc<GpuBackend>, image: Image) -> Result<Self> {
+        let Image { bytes, object, .. } = image;
         // At least one zero follows, which ends PTX text.
         let mut image = vec![0_u64; bytes.len() / 8 + 1];
         for (word, bytes) in image.iter_mut().zip(bytes.chunks(8)) {

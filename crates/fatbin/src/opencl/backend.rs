@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 
-use fatbin_format::code_object::CodeObject;
+use fatbin_format::code_object::Image;
 
 use super::code::Library;
 use super::queue::OpenClQueue;
@@ -39,8 +39,8 @@ impl Backend for OpenClBackend {
         Ok(self.context.device.gpu.memory_bytes.saturating_sub(taken))
     }
 
-    fn load(self: Arc<Self>, bytes: &[u8], object: CodeObject) -> Result<Arc<dyn Code>> {
-        Ok(Arc::new(Library::load(self, bytes, object)?))
+    fn load(self: Arc<Self>, image: Image) -> Result<Arc<dyn Code>> {
+        Ok(Arc::new(Library::load(self, image)?))
     }
 
     fn new_queue(self: Arc<Self>) -> Result<Box<dyn Queue>> {

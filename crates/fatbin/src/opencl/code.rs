@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use fatbin_device::__private::Kernel;
 use fatbin_format::Signature;
 use fatbin_format::code_object::spirv::{Archive, Module, Statics};
-use fatbin_format::code_object::{CodeObject, Header};
+use fatbin_format::code_object::{Header, Image};
 
 use super::context::Memory;
 use super::kernel::CompiledKernel;
@@ -30,9 +30,12 @@ pub struct Library {
 }
 
 impl Library {
-    /// `object` is what `bytes` parse as.
-    pub fn load(backend: Arc<OpenClBackend>, bytes: &[u8], object: CodeObject) -> Result<Self> {
-        let archive = Archive::parse(bytes).map_err(|error| Error::BadCode(error.to_string()))?;
+    pub fn load(backend: Arc<OpenClBackend>, image: Image) -> Result<Self> {
+        let Image {
+            object, archive, ..
+        } = image;
+        let archive =
+            archive.ok_or_else(|| Error::BadCode("it is no archive of fatbin's SPIR-V".into()))?;
         let wanted = archive.common.wave_size;
         let possible = &backend.context.device.wave_sizes;
         if !possible.contains(&wanted.into()) {

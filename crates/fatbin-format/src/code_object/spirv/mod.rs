@@ -128,8 +128,8 @@ pub(super) fn header(bytes: &[u8]) -> Result<Header, Error> {
     })
 }
 
-pub(super) fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
-    let Archive { common, modules } = Archive::parse(bytes)?;
+pub(super) fn describe(archive: &Archive, header: Header) -> CodeObject {
+    let Archive { common, modules } = archive;
     let mut object = CodeObject {
         header,
         kernels: Vec::new(),
@@ -147,7 +147,7 @@ pub(super) fn parse(bytes: &[u8], header: Header) -> Result<CodeObject, Error> {
             ..Kernel::default()
         });
         let name = super::names::demangle(&module.symbol);
-        object.signatures.insert(name, module.signature);
+        object.signatures.insert(name, module.signature.clone());
     }
-    Ok(object)
+    object
 }
