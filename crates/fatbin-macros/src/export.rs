@@ -96,6 +96,9 @@ impl Export {
 }
 
 /// An item that makes the loader run `call` when the program or the library starts.
+///
+/// `inventory` and `linkme` give only a list to walk, and each launch of a generic kernel needs the map that these
+/// calls fill. `ctor` does what this does, but would be one more dependency of every kernel crate.
 pub fn before_main(call: TokenStream) -> TokenStream {
     quote! {
         const _: () = {
