@@ -9,11 +9,14 @@ use pyo3::prelude::*;
 
 /// A tensor to read. A kernel takes `&input` where it takes a [`Buffer`], and it dereferences to one.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use pyo3::{exceptions::PyValueError, prelude::*};
+/// # fn example<'py>(call: &mut fatbin_python::Call<'py>, image: &Bound<'py, PyAny>) -> PyResult<()> {
 /// let image = call.input::<u8>("image", image)?;
 /// let &[height, width] = image.shape() else {
 ///     return Err(PyValueError::new_err("argument 'image' must have two axes"));
 /// };
+/// # Ok(()) }
 /// ```
 pub struct Input<T> {
     pub(crate) buffer: Buffer<T>,
@@ -22,11 +25,20 @@ pub struct Input<T> {
 
 /// A tensor to write. A kernel takes `&mut output` where it takes a [`Buffer`], and it dereferences to one.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use fatbin_python::{Call, Input};
+/// # use pyo3::prelude::*;
+/// # mod my_kernels {
+/// #     #[fatbin_device::kernel]
+/// #     pub fn double(_: &[f32], _: fatbin_device::Output<f32>) {}
+/// # }
+/// # fn example<'py>(mut call: Call<'py>, x: Input<f32>) -> PyResult<Bound<'py, PyAny>> {
 /// let mut doubled = call.new_output::<f32>(x.shape())?;
 /// call.launch(x.len(), my_kernels::double(&x, &mut doubled))?;
 /// call.wait()?;
 /// Ok(doubled.into_python())
+/// # }
+/// # fn main() {}
 /// ```
 pub struct Output<'py, T> {
     pub(crate) tensor: Input<T>,

@@ -22,7 +22,13 @@ const RESULT: &str = "the result";
 ///
 /// End it with [`wait`](Self::wait) or [`leave_queued`](Self::leave_queued). If it is dropped, as on an error, it waits.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use pyo3::prelude::*;
+/// # static RUNTIME: fatbin_python::Runtime = fatbin_python::Runtime::new(|| fatbin::embedded!());
+/// # mod my_kernels {
+/// #     #[fatbin_device::kernel]
+/// #     pub fn double_in_place(_: fatbin_device::Output<f32>) {}
+/// # }
 /// /// Doubles `x` in place, and returns while the GPU works.
 /// #[pyfunction]
 /// fn double(x: &Bound<PyAny>) -> PyResult<()> {
@@ -31,6 +37,7 @@ const RESULT: &str = "the result";
 ///     call.launch(x.len(), my_kernels::double_in_place(&mut x))?;
 ///     call.leave_queued()
 /// }
+/// # fn main() {}
 /// ```
 pub struct Call<'py> {
     model: Model<'py>,

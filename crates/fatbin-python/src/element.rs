@@ -8,10 +8,13 @@ use fatbin::Plain;
 ///
 /// The numbers are the integers of 8 to 64 bits, `f32` and `f64`, and with the feature `half`, `f16` and `bf16`.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use pyo3::prelude::*;
+/// # fn example<'py>(call: &mut fatbin_python::Call<'py>, points: &Bound<'py, PyAny>) -> PyResult<()> {
 /// // For a tensor of the shape (5, 3):
 /// let points = call.input::<[f32; 3]>("points", points)?;
 /// assert_eq!(points.shape(), [5]);
+/// # Ok(()) }
 /// ```
 pub trait Element: Plain + sealed::Layout {}
 

@@ -24,8 +24,11 @@ pub fn add_exceptions(module: &Bound<PyModule>) -> PyResult<()> {
 
 /// The exception for an error of `fatbin`: [`KernelPanic`], `MemoryError`, `ValueError`, or else `RuntimeError`.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use fatbin_python::{Call, Input, to_exception};
+/// # fn example(call: Call, x: Input<f32>) -> pyo3::PyResult<()> {
 /// let temporary = call.stream().zeroed::<f32>(x.len()).map_err(to_exception)?;
+/// # Ok(()) }
 /// ```
 pub fn to_exception(error: fatbin::Error) -> PyErr {
     let message = error.to_string();

@@ -1,7 +1,13 @@
 //! Launches fatbin's kernels on the tensors of NumPy, PyTorch and any other library that speaks
 //! [DLPack](https://dmlc.github.io/dlpack/latest/python_spec.html). `cargo fatbin new --python` starts a project.
 //!
-//! ```ignore
+//! ```no_run,standalone_crate
+//! # use fatbin_python::Runtime;
+//! # use pyo3::prelude::*;
+//! # mod my_kernels {
+//! #     #[fatbin_device::kernel]
+//! #     pub fn double(_: &[f32], _: fatbin_device::Output<f32>) {}
+//! # }
 //! static RUNTIME: Runtime = Runtime::new(|| fatbin::embedded!());
 //!
 //! #[pyfunction]
@@ -13,6 +19,7 @@
 //!     call.wait()?;
 //!     Ok(out.into_python())
 //! }
+//! # fn main() {}
 //! ```
 //!
 //! Nothing is copied. A [`Call`] runs on the device of one of its tensors, and results are allocated by that tensor's

@@ -37,13 +37,16 @@ struct StreamKey {
 ///
 /// A driver is loaded when the first tensor of its vendor is passed, and not at import.
 ///
-/// ```ignore
+/// ```no_run,standalone_crate
+/// # use fatbin_python::Runtime;
+/// # use pyo3::prelude::*;
 /// static RUNTIME: Runtime = Runtime::new(|| fatbin::embedded!());
 ///
 /// #[pyfunction]
 /// fn devices(py: Python) -> PyResult<String> {
 ///     RUNTIME.report(py)
 /// }
+/// # fn main() {}
 /// ```
 pub struct Runtime {
     kernels: LazyLock<Kernels>,
