@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex};
 use fatbin_device::__private::Kernel;
 use fatbin_format::Signature;
 use fatbin_format::code_object::spirv::{Archive, Module, Statics};
-use fatbin_format::code_object::{CodeObject, Header};
+use fatbin_format::code_object::{Header, Image};
 
-use super::backend::OpenClBackend;
 use super::context::Memory;
 use super::kernel::CompiledKernel;
+use super::state::OpenClBackend;
 use crate::backend::{Address, Code, Function, Place, Queue, Record};
 use crate::kernels::names;
 use crate::messages::{PanicReader, PrintBuffer, Records, Room, panic_error};
@@ -30,9 +30,12 @@ pub struct Library {
 }
 
 impl Library {
-    /// `object` is what `bytes` parse as.
-    pub fn load(backend: Arc<OpenClBackend>, bytes: &[u8], object: CodeObject) -> Result<Self> {
-        let archive = Archive::parse(bytes).map_err(|error| Error::BadCode(error.to_string()))?;
+    pub fn load(backend: Arc<OpenClBackend>, image: Image) -> Result<Self> {
+        let Image {
+            object, archive, ..
+        } = image;
+        let archive =
+            archive.ok_or_else(|| Error::BadCode("it is no archive of fatbin's SPIR-V".into()))?;
         let wanted = archive.common.wave_size;
         let possible = &backend.context.device.wave_sizes;
         if !possible.contains(&wanted.into()) {
@@ -97,8 +100,11 @@ impl Code for Library {
         let mut compiled = lock(&self.compiled);
         if !compiled.contains_key(&name_in_code) {
             let module = self.module_of(kernel, &name_in_code)?;
-            let new =
-                CompiledKernel::new(&self.backend, module, kernel.name, self.statics.address())?;
+            let OpenClBackend {
+                context, records, ..
+            } = &*self.backend;
+            let statics = self.statics.address();
+            let new = CompiledKernel::new(context, records, module, kernel.name, statics)?;
             compiled.insert(name_in_code.clone(), Box::new(new));
             lock(&self.names).insert(name_in_code.clone(), kernel.name);
         }
