@@ -53,6 +53,7 @@ impl Backend for Amd {
             // Local arrays must not take shared memory, of which a kernel's author has counted every byte.
             c"--disable-promote-alloca-to-lds",
             // This pass, for gfx9 and gfx10, folds `sign_extend(byte) & 0xff` into an operand that it then sign-extends.
+            // With it, the self-test's `integers_i8` has `v_and_b32_sdwa` with `sext` on gfx9, and `0 ^ -128` gives 0xff80.
             c"--amdgpu-sdwa-peephole=false",
         ]
     }
