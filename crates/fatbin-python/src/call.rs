@@ -165,6 +165,8 @@ impl<'py> Call<'py> {
     }
 
     /// For temporaries, copies and `fatbin-primitives`. It is not to be used once the call has ended.
+    ///
+    /// Whatever waits on it holds the GIL, unlike [`wait`](Self::wait).
     pub fn stream(&self) -> &Stream {
         &self.stream.ours
     }

@@ -1,4 +1,4 @@
-//! LLVM's [intrinsics for floats](https://llvm.org/docs/LangRef.html#floating-point-test-intrinsics) that OpenCL lacks.
+//! LLVM's [intrinsics for floats](https://llvm.org/docs/LangRef.html#intrinsic-functions) that OpenCL lacks.
 
 use super::text::{signed_limits, stem};
 use crate::llvm::{Instruction, Kind, Type};
