@@ -10,7 +10,7 @@ use fatbin_format::text::{Scalar, Spec};
 use fatbin_format::{Contents, PanicSites, Piece, StoredHeader, bundle};
 use xshell::{Shell, cmd};
 
-const TARGETS: [&str; 9] = [
+const TARGETS: [&str; 10] = [
     "target_id",
     "bundle",
     "code_object",
@@ -19,6 +19,7 @@ const TARGETS: [&str; 9] = [
     "symbol",
     "message_pack",
     "printed",
+    "short_text",
     "grid",
 ];
 const LIMITS: [&str; 3] = ["-max_len=16384", "-timeout=10", "-rss_limit_mb=2048"];
@@ -121,6 +122,17 @@ fn seed(shell: &Shell) -> Result<()> {
     add("message_pack", "contents", &contents.to_bytes())?;
     add("message_pack", "panic_sites", &panic_sites().to_bytes())?;
     add("printed", "line", &printed_line())?;
+
+    let short_texts = [
+        ("ipc_handle", "4711-5-00c0ffee12345678"),
+        ("device", "opencl:1"),
+        ("checking_device", "check:64"),
+        ("version", "6.2.4"),
+        ("signature", "0123456789abcdef0123456789ab0400vpr"),
+    ];
+    for (name, text) in short_texts {
+        add("short_text", name, text.as_bytes())?;
+    }
 
     for name in ["clean", "crlf", "utf16", "wide", "trailing-spaces"] {
         let grid = shell.read_binary_file(format!("tests/grids/{name}.txt"))?;
