@@ -12,16 +12,17 @@
 //! - `STAND_IN_FAIL` is `N,CODE` to fail the Nth call, or `N,CODE,lost` to fail all from it on.
 //! - `STAND_IN_LOG` gets a line per `call`, `load`, `violation` and `leak`.
 
-#![allow(
-    non_snake_case,
-    clippy::missing_safety_doc,
-    reason = "the drivers' own names and contracts"
-)]
+#![allow(non_snake_case, reason = "the drivers' own names")]
 
 mod calls;
+mod codes;
+mod current;
 mod exports;
 mod judge;
+mod log;
 mod machine;
+mod memory;
+mod modules;
 mod panics;
 mod printing;
 /// The kernel that `cargo fatbin new --python` writes.
@@ -33,6 +34,7 @@ mod printing;
 )]
 mod python_template;
 mod run;
+mod setup;
 mod sharing;
 mod streams;
 

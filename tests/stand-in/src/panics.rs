@@ -7,11 +7,14 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
+use fatbin_format::PanicRecord;
 use serde_json::{Value, json};
 
-use crate::calls::require;
+use crate::codes::Outcome;
 use crate::judge::Code;
-use crate::machine::{Machine, Outcome};
+use crate::log::{require, violation};
+use crate::machine::Machine;
+use crate::memory::Place;
 
 const LISTS: &str = "fatbin_panic_sites";
 const ROOM_FOR_MESSAGES: usize = 64 << 10;
@@ -50,25 +53,50 @@ pub fn make_room(code: &mut Code) {
     }
 }
 
+/// The device's half of a [`PanicRecord`]. It holds a flag that the first panic sets, and the address of the report.
+pub struct Gate {
+    is_closed: *mut u32,
+    report: usize,
+}
+
+impl Gate {
+    /// The result is good until the machine next frees memory.
+    pub fn at(machine: &Machine, place: Place, address: usize) -> Outcome<Self> {
+        let start = machine.range(place, address, PanicRecord::GATE_BYTES)?;
+        let link = start.wrapping_add(PanicRecord::LINK_OFFSET).cast::<usize>();
+        // SAFETY: the gate lies in an allocation, and the link is one of its words.
+        let report = unsafe { link.read() };
+        let has_report = machine.is_inside(Place::Pinned, report, 1);
+        require(has_report, "a gate was not opened before its launch")?;
+        Ok(Self {
+            is_closed: start.cast(),
+            report,
+        })
+    }
+}
+
 /// Records the panic, unless an earlier one has closed the gate.
-pub unsafe fn report(
+pub fn report(
     machine: &mut Machine,
     module: usize,
-    gate: *mut u8,
+    gate: Gate,
     kernel: &str,
     site: &Site,
 ) -> Outcome {
     let mut lists: Lists = rmp_serde::from_slice(machine.variable(module, LISTS)?).unwrap();
-    lists.3.push(json!([{ "Text": site.message }]));
-    let code = code_of(site, kernel, &lists);
-    require(code.is_some(), "the GPU code lacks the place of a panic")?;
-    unsafe {
-        if gate.cast::<u32>().replace(1) != 0 {
-            return Ok(());
-        }
-        let report = machine.range(None, gate.add(8).cast::<usize>().read(), 272)?;
-        report.cast::<u32>().write_volatile(code.unwrap());
+    let (.., messages) = &mut lists;
+    messages.push(json!([{ "Text": site.message }]));
+    let Some(code) = code_of(site, kernel, &lists) else {
+        return Err(violation("the GPU code lacks the place of a panic"));
+    };
+    // SAFETY: the gate lies in an allocation, and only the kernel has run since that was checked.
+    let was_closed = unsafe { gate.is_closed.replace(1) } != 0;
+    if was_closed {
+        return Ok(());
     }
+    let report = machine.range(Place::Pinned, gate.report, PanicRecord::REPORT_BYTES)?;
+    // SAFETY: the report lies in an allocation, and begins with the code.
+    unsafe { report.cast::<u32>().write_volatile(code) };
     let bytes = rmp_serde::to_vec(&lists).unwrap();
     machine.variable(module, LISTS)?[..bytes.len()].copy_from_slice(&bytes);
     Ok(())
@@ -82,5 +110,8 @@ fn code_of(site: &Site, kernel: &str, (kernels, files, places, messages): &Lists
         is_same_file && (line, column) == (site.line, site.column)
     })?;
     let position = kernels.iter().position(|name| name == kernel)?;
-    u32::try_from(1 + (messages.len() * places.len() + place) * kernels.len() + position).ok()
+    // Messages count from 1, and so do codes.
+    let message_and_place = messages.len() * places.len() + place;
+    let code = 1 + message_and_place * kernels.len() + position;
+    u32::try_from(code).ok()
 }

@@ -4,8 +4,13 @@ use std::cell::RefCell;
 
 use fatbin_device::print::{Channel, divert, encode};
 
-use crate::calls::require;
-use crate::machine::{Machine, Outcome};
+use crate::codes::Outcome;
+use crate::log::require;
+use crate::machine::Machine;
+
+/// The buffer begins with two counters of 8 bytes: the words that were asked for, and the lines that were lost.
+const HEADER_BYTES: usize = 16;
+const WORD_BYTES: usize = 4;
 
 thread_local!(static LINES: RefCell<Vec<(Channel, String)>> = RefCell::default());
 
@@ -19,16 +24,16 @@ pub fn listen() {
 pub fn report(machine: &mut Machine, module: usize) -> Outcome {
     for (channel, text) in LINES.take() {
         let buffer = machine.variable(module, "fatbin_printed")?;
-        let (header, room) = buffer.split_at_mut(16);
+        let (header, room) = buffer.split_at_mut(HEADER_BYTES);
         require(!room.is_empty(), "the GPU code cannot print")?;
-        let (words_asked_for, lost_lines) = header.split_at_mut(8);
+        let (words_asked_for, lost_lines) = header.split_at_mut(HEADER_BYTES / 2);
 
         let mut line = Vec::new();
         let values = ("{}", (text.as_str(), ()));
         encode(channel, &values, &mut |word| {
             line.extend(word.to_le_bytes())
         });
-        let start = 4 * add(words_asked_for, line.len() / 4);
+        let start = WORD_BYTES * add(words_asked_for, line.len() / WORD_BYTES);
         if let Some(place) = room.get_mut(start..start + line.len()) {
             let is_clear = place.iter().all(|&byte| byte == 0);
             require(is_clear, "old lines were left in the buffer")?;

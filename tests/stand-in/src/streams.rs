@@ -3,10 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::calls::require;
-use crate::machine::{Machine, Outcome, Thing};
-
-pub const NOT_READY: i32 = 600;
+use crate::codes::Outcome;
+use crate::log::{require, violation};
+use crate::machine::{Machine, Thing};
 
 #[derive(Clone)]
 pub enum Work {
@@ -22,10 +21,10 @@ pub struct Stream {
     pub captured: Option<Vec<Work>>,
 }
 
-/// One recording of an event.
+/// One recording of an event. It is *given* when its stream gets there.
 pub struct Signal {
     stream: usize,
-    /// When the stream got there.
+    /// When it was given.
     pub tick: Option<usize>,
 }
 
@@ -33,7 +32,7 @@ impl Machine {
     pub fn stream(&mut self, handle: usize) -> Outcome<&mut Stream> {
         match self.get(handle)? {
             Thing::Stream(stream) => Ok(stream),
-            _ => Err(require(false, "not a stream").unwrap_err()),
+            _ => Err(violation("not a stream")),
         }
     }
 
@@ -53,17 +52,15 @@ impl Machine {
         work: impl Fn(&mut Machine, usize) -> Outcome + Send + Sync + 'static,
     ) -> Outcome {
         let device = self.current()?;
-        self.push(
-            stream,
-            Work::Run(Arc::new(move |machine| work(machine, device))),
-        )
+        let on_device = move |machine: &mut Machine| work(machine, device);
+        self.push(stream, Work::Run(Arc::new(on_device)))
     }
 
     pub fn record(&mut self, event: usize, stream: usize) -> Outcome {
         let signal = self.signals.len();
         self.signals.push(Signal { stream, tick: None });
         let Thing::Event { recorded, .. } = self.get(event)? else {
-            return require(false, "not an event");
+            return Err(violation("not an event"));
         };
         *recorded = Some(signal);
         self.push(stream, Work::Signal(signal))
@@ -71,16 +68,17 @@ impl Machine {
 
     /// The event may be of any GPU.
     pub fn signal_of(&self, event: usize) -> Outcome<usize> {
-        match self.things.get(&event) {
-            Some((
-                _,
-                Thing::Event {
-                    recorded: Some(signal),
-                    ..
-                },
-            )) => Ok(*signal),
-            _ => Err(require(false, "not an event that was recorded").unwrap_err()),
+        if let Some(Thing::Event { recorded, .. }) = self.find(event)
+            && let Some(signal) = *recorded
+        {
+            return Ok(signal);
         }
+        Err(violation("not an event that was recorded"))
+    }
+
+    /// Notes that the signal's stream has got to it.
+    pub fn give(&mut self, signal: usize) {
+        self.signals[signal].tick = Some(self.tick());
     }
 
     fn queue(&mut self, stream: usize) -> Option<&mut VecDeque<Work>> {
@@ -103,7 +101,7 @@ impl Machine {
         self.queue(stream).unwrap().pop_front();
         match work {
             Work::Run(run) => run(self)?,
-            Work::Signal(signal) => self.signals[signal].tick = Some(self.tick()),
+            Work::Signal(signal) => self.give(signal),
             Work::Await(_) => {}
         }
         Ok(true)
@@ -134,10 +132,14 @@ impl Machine {
             |thing: &Thing| matches!(thing, Thing::Stream(stream) if !stream.queue.is_empty());
         let busy = self.things.iter().filter(|(_, (_, thing))| is_busy(thing));
         let busy: Vec<usize> = busy.map(|(&handle, _)| handle).collect();
-        if let Some(stream) = random.choice(busy).filter(|_| random.u8(..12) == 0) {
-            for _ in 0..random.u8(1..8) {
-                self.step(stream)?;
-            }
+        let Some(stream) = random.choice(busy) else {
+            return Ok(());
+        };
+        if random.u8(..12) != 0 {
+            return Ok(());
+        }
+        for _ in 0..random.u8(1..8) {
+            self.step(stream)?;
         }
         Ok(())
     }
