@@ -45,22 +45,18 @@ fn main() -> ExitCode {
         Task::Hardware => in_workspace(hardware::run),
         Task::Fuzz { seconds } => in_workspace(|shell| fuzz::run(shell, seconds)),
     };
-    outcome.map_or_else(
-        |error| {
-            eprintln!("error: {error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    if let Err(error) = outcome {
+        eprintln!("error: {error:#}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
 }
 
 fn in_workspace(task: impl FnOnce(&Shell) -> anyhow::Result<()>) -> anyhow::Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .parent()
-            .expect("xtask is in the workspace"),
-    );
+    let own_folder = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let root = own_folder.parent().expect("xtask is in the workspace");
+    shell.change_dir(root);
     task(&shell)
 }
 

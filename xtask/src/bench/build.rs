@@ -1,76 +1,104 @@
+//! The device build of `cells`, against `cargo build -Zbuild-std` and against clang.
+
+use std::process::Command;
 use std::sync::Mutex;
+use std::thread;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fatbin_format::processor::AMD;
 use xshell::{Shell, cmd};
 
-use super::{clang, copy_of_workspace, median, seconds};
+use super::timing::{median, seconds};
+use super::{clang, workspace};
 use crate::xtask;
 
+/// The processors on which `-Zbuild-std` is timed.
 const SAMPLED: [&str; 3] = ["gfx900", "gfx1030", "gfx1100"];
+const EDITED_FILE: &str = "gpu/src/strip.rs";
 
 pub fn run(shell: &Shell) -> Result<()> {
-    let (folder, shell) = copy_of_workspace(shell)?;
+    let (folder, shell) = workspace::copy(shell)?;
     shell.set_var("FATBIN_CACHE_DIR", folder.path().join("cache"));
-    let list = AMD.iter().map(|amd| amd.name).collect::<Vec<_>>().join(",");
-    let build = || seconds(xtask(&shell)?.args(["build", "--offload-arch", &list]));
+    let names: Vec<&str> = AMD.iter().map(|amd| amd.name).collect();
+    let all_amd = names.join(",");
+    from_nothing(&shell, &all_amd)?;
+    after_edits(&shell, &all_amd)?;
+    cost_of_spirv(&shell, &format!("{all_amd},sm_35,sm_75"))
+}
 
-    let cold = build()?;
-    let per_target = SAMPLED
-        .iter()
-        .map(|processor| build_std(&shell, processor))
-        .sum::<Result<f64>>()?
-        / SAMPLED.len() as f64;
-    let naive = per_target * AMD.len() as f64;
+/// Gives the seconds.
+fn build(shell: &Shell, targets: &str) -> Result<f64> {
+    seconds(xtask(shell)?.args(["build", "--offload-arch", targets]))
+}
+
+fn from_nothing(shell: &Shell, all_amd: &str) -> Result<()> {
+    let ours = build(shell, all_amd)?;
+    let mut of_samples = 0.0;
+    for processor in SAMPLED {
+        of_samples += build_std(shell, processor)?;
+    }
+    let per_target = of_samples / SAMPLED.len() as f64;
+    let peer = per_target * AMD.len() as f64;
     println!(
-        "from nothing: {cold:.1} s, {:.1} times as fast as build-std ({naive:.0} s, scaled from 3 targets to {})",
-        naive / cold,
+        "from nothing: {ours:.1} s, {:.1} times as fast as build-std ({peer:.0} s, scaled from {} targets to {})",
+        peer / ours,
+        SAMPLED.len(),
         AMD.len()
     );
+    Ok(())
+}
 
-    let (mut edits, mut peers, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+fn after_edits(shell: &Shell, all_amd: &str) -> Result<()> {
+    let mut edited = Vec::new();
+    let mut unchanged = Vec::new();
+    let mut peer = Vec::new();
     for rows in [64, 32, 256] {
-        let source = shell.read_file("gpu/src/strip.rs")?;
-        let constant = source
-            .lines()
-            .find(|line| line.starts_with("pub const ROWS"))
-            .expect("the kernel has this constant");
-        shell.write_file(
-            "gpu/src/strip.rs",
-            source.replace(constant, &format!("pub const ROWS: usize = {rows};")),
-        )?;
-        edits.push(build()?);
-        unchanged.push(build()?);
-        peers.push(clang_on_all_cores(&shell)?);
+        set_rows_of_strip(shell, rows)?;
+        edited.push(build(shell, all_amd)?);
+        unchanged.push(build(shell, all_amd)?);
+        peer.push(clang_on_all_cores(shell)?);
     }
-    let (edit, peer, unchanged) = (median(edits), median(peers), median(unchanged));
+    let edited = median(edited);
+    let unchanged = median(unchanged);
+    let peer = median(peer);
     println!(
-        "after an edit: {edit:.1} s, {:.2} times clang's time ({peer:.1} s)",
-        edit / peer
+        "after an edit: {edited:.1} s, {:.2} times clang's time ({peer:.1} s)",
+        edited / peer
     );
     println!(
         "with no change: {unchanged:.2} s, {:.2} times clang's time",
         unchanged / peer
     );
-    cost_of_spirv(&shell, &format!("{list},sm_35,sm_75"))
+    Ok(())
+}
+
+fn set_rows_of_strip(shell: &Shell, rows: usize) -> Result<()> {
+    let source = shell.read_file(EDITED_FILE)?;
+    let is_constant = |line: &&str| line.starts_with("pub const ROWS");
+    let old_line = source.lines().find(is_constant);
+    let old_line = old_line.expect("the kernel has this constant");
+    let new_line = format!("pub const ROWS: usize = {rows};");
+    Ok(shell.write_file(EDITED_FILE, source.replace(old_line, &new_line))?)
 }
 
 /// `others` are all the other targets. Each edit changes a comment, and so every kernel's signature and no more.
 fn cost_of_spirv(shell: &Shell, others: &str) -> Result<()> {
     let with_spirv = format!("{others},spirv64");
-    let edit_and_build = |list: &str| {
-        let source = shell.read_file("gpu/src/strip.rs")?;
-        shell.write_file("gpu/src/strip.rs", source + "// An edit.\n")?;
-        seconds(xtask(shell)?.args(["build", "--offload-arch", list]))
+    let edit_and_build = |targets: &str| {
+        let source = shell.read_file(EDITED_FILE)?;
+        shell.write_file(EDITED_FILE, source + "// An edit.\n")?;
+        build(shell, targets)
     };
     edit_and_build(&with_spirv)?;
-    let (mut without, mut with) = (Vec::new(), Vec::new());
+    let mut without = Vec::new();
+    let mut with = Vec::new();
     for _ in 0..5 {
         without.push(edit_and_build(others)?);
         with.push(edit_and_build(&with_spirv)?);
     }
-    let (without, with) = (median(without), median(with));
+    let without = median(without);
+    let with = median(with);
     println!(
         "after an edit, with spirv64: {with:.1} s, {:.2} times the time without ({without:.1} s)",
         with / without
@@ -80,42 +108,45 @@ fn cost_of_spirv(shell: &Shell, others: &str) -> Result<()> {
 
 /// Only `core` and the kernel crate, without the final link, and with the macros built already: a low bound.
 fn build_std(shell: &Shell, processor: &str) -> Result<f64> {
-    cmd!(shell, "cargo build --quiet --release -p fatbin-macros")
-        .quiet()
-        .env("RUSTC_BOOTSTRAP", "1")
-        .run()?;
-    let build = cmd!(
+    let _unstable = shell.push_env("RUSTC_BOOTSTRAP", "1");
+    let macros = cmd!(shell, "cargo build --quiet --release -p fatbin-macros");
+    macros.quiet().run()?;
+    let kernels = cmd!(
         shell,
         "cargo build --release -p cells-gpu -Zbuild-std=core --target amdgcn-amd-amdhsa"
     );
-    seconds(build.envs([
-        ("RUSTC_BOOTSTRAP", "1"),
-        (
-            "CARGO_ENCODED_RUSTFLAGS",
-            &format!("-Ctarget-cpu={processor}"),
-        ),
-    ]))
+    let rustflags = format!("-Ctarget-cpu={processor}");
+    seconds(kernels.env("CARGO_ENCODED_RUSTFLAGS", rustflags))
 }
 
 /// As many at once as we run.
 fn clang_on_all_cores(shell: &Shell) -> Result<f64> {
-    let command = |name| {
-        let clang = clang(shell, "bench/peers.hip", name);
-        std::process::Command::from(clang.args(["-o", &format!("{name}.co")]))
-    };
-    let queue = Mutex::new(AMD.iter().map(|amd| command(amd.name)).collect::<Vec<_>>());
+    let mut commands = Vec::new();
+    for amd in AMD {
+        let clang = clang::bare(shell, "bench/peers.hip", amd.name);
+        let output = format!("{}.co", amd.name);
+        commands.push(Command::from(clang.args(["-o", &output])));
+    }
+    let queue = Mutex::new(commands);
+    let cores = thread::available_parallelism()?.get();
+
+    let start = Instant::now();
+    thread::scope(|scope| {
+        let spawn = |_| scope.spawn(|| run_until_empty(&queue));
+        let workers: Vec<_> = (0..cores).map(spawn).collect();
+        for worker in workers {
+            worker.join().expect("no panic")?;
+        }
+        Ok(start.elapsed().as_secs_f64())
+    })
+}
+
+fn run_until_empty(queue: &Mutex<Vec<Command>>) -> Result<()> {
+    // The lock is given up before the command runs.
     let next = || queue.lock().expect("no panic").pop();
-    let work = || {
-        std::iter::from_fn(next)
-            .all(|mut command| command.status().is_ok_and(|status| status.success()))
-    };
-    let (start, cores) = (Instant::now(), std::thread::available_parallelism()?.get());
-    let has_worked = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        threads
-            .into_iter()
-            .all(|thread| thread.join().expect("no panic"))
-    });
-    anyhow::ensure!(has_worked, "clang-22 failed");
-    Ok(start.elapsed().as_secs_f64())
+    while let Some(mut clang) = next() {
+        let has_worked = clang.status().is_ok_and(|status| status.success());
+        ensure!(has_worked, "clang-22 failed");
+    }
+    Ok(())
 }

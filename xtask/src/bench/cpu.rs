@@ -1,7 +1,13 @@
+//! The whole process of `cells` on the CPU, against `wc -l`.
+
+use std::fs::File;
+use std::path::Path;
+use std::process::Command;
+
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::{median, seconds_and_memory};
+use super::timing::{median, usage};
 
 /// A tenth of 1 GiB, and 1 GiB.
 const SIZES: [&str; 2] = ["32767x3277", "32767x32768"];
@@ -11,33 +17,40 @@ pub fn run(shell: &Shell) -> Result<()> {
     crate::xtask(shell)?.arg("dist").ignore_stdout().run()?;
     let folder = tempfile::tempdir()?;
     let file = folder.path().join("grid.txt");
-    let path = file.to_str().expect("a plain path");
     for size in SIZES {
-        let mut generate = std::process::Command::from(cmd!(shell, "dist/cells --generate {size}"));
-        let text = std::fs::File::create(&file)?;
-        ensure!(
-            generate.stdout(text.try_clone()?).status()?.success(),
-            "cannot write the grid"
-        );
-        text.sync_all()?;
-        let (mut ours, mut theirs, mut memory) = (Vec::new(), Vec::new(), 0.0_f64);
-        for _ in 0..TURNS {
-            let (seconds, bytes) =
-                seconds_and_memory(shell, "dist/cells", &["--device", "cpu", path])?;
-            ours.push(seconds);
-            memory = memory.max(bytes);
-            theirs.push(seconds_and_memory(shell, "wc", &["-l", path])?.0);
-        }
-        let (ours, theirs, share) = (
-            median(ours),
-            median(theirs),
-            memory / file.metadata()?.len() as f64,
-        );
-        println!(
-            "{size}: {ours:.3} s, {:.2} times wc -l ({theirs:.3} s); {:.0} MB, {share:.2} times the file",
-            ours / theirs,
-            memory / 1e6
-        );
+        generate(shell, size, &file)?;
+        compare(shell, size, &file)?;
     }
+    Ok(())
+}
+
+fn generate(shell: &Shell, size: &str, path: &Path) -> Result<()> {
+    let file = File::create(path)?;
+    let mut cells = Command::from(cmd!(shell, "dist/cells --generate {size}"));
+    let status = cells.stdout(file.try_clone()?).status()?;
+    ensure!(status.success(), "cannot write the grid");
+    Ok(file.sync_all()?)
+}
+
+fn compare(shell: &Shell, size: &str, file: &Path) -> Result<()> {
+    let path = file.to_str().expect("a plain path");
+    let mut ours = Vec::new();
+    let mut theirs = Vec::new();
+    let mut peak_bytes = 0.0_f64;
+    for _ in 0..TURNS {
+        let cells = usage(shell, "dist/cells", &["--device", "cpu", path])?;
+        let wc = usage(shell, "wc", &["-l", path])?;
+        ours.push(cells.seconds);
+        theirs.push(wc.seconds);
+        peak_bytes = peak_bytes.max(cells.peak_bytes);
+    }
+    let ours = median(ours);
+    let theirs = median(theirs);
+    let ratio = ours / theirs;
+    let megabytes = peak_bytes / 1e6;
+    let share = peak_bytes / file.metadata()?.len() as f64;
+    println!(
+        "{size}: {ours:.3} s, {ratio:.2} times wc -l ({theirs:.3} s); {megabytes:.0} MB, {share:.2} times the file"
+    );
     Ok(())
 }

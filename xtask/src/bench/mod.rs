@@ -3,15 +3,14 @@
 mod amd;
 mod build;
 mod chart;
+mod clang;
 mod cpu;
 mod scale;
+mod timing;
+mod workspace;
 
-use std::path::PathBuf;
-use std::time::Instant;
-
-use anyhow::{Result, ensure};
-use tempfile::TempDir;
-use xshell::{Cmd, Shell, cmd};
+use anyhow::Result;
+use xshell::{Shell, cmd};
 
 use crate::xtask;
 
@@ -82,62 +81,4 @@ fn build_each(shell: &Shell, folders: &[&str]) -> Result<()> {
             .run()?;
     }
     Ok(())
-}
-
-/// A copy of the sources, to edit and to build from nothing.
-fn copy_of_workspace(shell: &Shell) -> Result<(TempDir, Shell)> {
-    let folder = tempfile::tempdir()?;
-    for file in cmd!(shell, "git ls-files --cached --others --exclude-standard")
-        .read()?
-        .lines()
-    {
-        let to: PathBuf = folder.path().join(file);
-        shell.create_dir(to.parent().expect("a file has a folder"))?;
-        shell.copy_file(file, to)?;
-    }
-    let copy = Shell::new()?;
-    copy.change_dir(folder.path());
-    copy.set_var("CARGO_TARGET_DIR", folder.path().join("target"));
-    Ok((folder, copy))
-}
-
-/// Clang's HIP compiler on `source`.
-fn hip<'a>(shell: &'a Shell, source: &str, processor: &str) -> Cmd<'a> {
-    cmd!(shell, "clang-22 -x hip -O3 --cuda-device-only --no-gpu-bundle-output --offload-arch={processor} {source}").quiet()
-}
-
-/// The same, with neither headers nor libraries.
-fn clang<'a>(shell: &'a Shell, source: &str, processor: &str) -> Cmd<'a> {
-    hip(shell, source, processor).args(["-nogpuinc", "-nogpulib"])
-}
-
-fn seconds(command: Cmd) -> Result<f64> {
-    let start = Instant::now();
-    let output = command.ignore_status().output()?;
-    ensure!(
-        output.status.success(),
-        "{}",
-        String::from_utf8_lossy(&output.stderr)
-    );
-    Ok(start.elapsed().as_secs_f64())
-}
-
-/// The time, and the peak memory in bytes of the largest process.
-fn seconds_and_memory(
-    shell: &Shell,
-    program: impl AsRef<std::ffi::OsStr>,
-    arguments: &[&str],
-) -> Result<(f64, f64)> {
-    let (program, log) = (program.as_ref(), tempfile::NamedTempFile::new()?);
-    let path = log.path();
-    let seconds = seconds(cmd!(shell, "time -f %M -o {path} {program} {arguments...}"))?;
-    Ok((
-        seconds,
-        shell.read_file(path)?.trim().parse::<f64>()? * 1024.0,
-    ))
-}
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
 }

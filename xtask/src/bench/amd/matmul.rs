@@ -15,7 +15,7 @@ const KERNEL: &str = "multiply";
 pub fn run(shell: &Shell) -> Result<()> {
     let config = "examples/matmul/targets.toml";
     let objects = Objects::build(shell, config, &PROCESSORS, |processor| {
-        clang(shell, "bench/matmul.hip", processor)
+        clang::bare(shell, "bench/matmul.hip", processor)
     })?;
     for processor in PROCESSORS {
         let ours = Disassembly::of(shell, &objects.ours(processor), KERNEL)?;

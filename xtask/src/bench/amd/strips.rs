@@ -12,7 +12,7 @@ const PROCESSORS: [&str; 3] = ["gfx90a", "gfx1030", "gfx1100"];
 
 pub fn run(shell: &Shell) -> Result<()> {
     let objects = Objects::build(shell, "targets.toml", &PROCESSORS, |processor| {
-        clang(shell, "bench/peers.hip", processor)
+        clang::bare(shell, "bench/peers.hip", processor)
     })?;
     for processor in PROCESSORS {
         let object = CodeObject::parse(&shell.read_binary_file(objects.ours(processor))?)?;

@@ -8,6 +8,7 @@ use xshell::Shell;
 
 use super::Objects;
 use super::disassembly::Disassembly;
+use crate::bench::clang;
 
 const PROCESSORS: [&str; 3] = ["gfx90a", "gfx942", "gfx1100"];
 /// The most instructions that we may have for each of clang's.
@@ -54,7 +55,7 @@ pub fn run(shell: &Shell) -> Result<()> {
         } else {
             32
         };
-        crate::bench::hip(shell, "bench/suite/kernels.h", processor)
+        clang::with_headers(shell, "bench/suite/kernels.h", processor)
             .arg(format!("--rocm-device-lib-path={}", libraries.display()))
             // HIP's headers before ROCm 7 need this, which clang no longer defines.
             .arg(format!("-D__AMDGCN_WAVEFRONT_SIZE={wave_size}"))
