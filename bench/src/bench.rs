@@ -1,4 +1,4 @@
-//! The device, and the peers that run on it.
+//! The NVIDIA GPU, and the *peers* that run on it: the same jobs in CUDA C++.
 
 use std::path::{Path, PathBuf};
 
@@ -24,8 +24,9 @@ impl Bench {
         let peers = unsafe { Library::new(peers) }?;
         // This comes before the device is opened, since only a process's first context costs time.
         // SAFETY: the library has this function, with this signature.
-        let seconds_to_create_context =
-            unsafe { peers.get::<unsafe extern "C" fn() -> f64>(b"seconds_to_create_context")?() };
+        let create_context =
+            unsafe { peers.get::<extern "C" fn() -> f64>(b"seconds_to_create_context") }?;
+        let seconds_to_create_context = create_context();
         Ok(Self {
             device: Device::open_with(kernels, DeviceSpec::Cuda(Some(0)))?,
             bundle: bundle.into(),

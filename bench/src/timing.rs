@@ -18,7 +18,12 @@ pub fn medians<const N: usize>(
             times.push(time(work)?);
         }
     }
-    Ok(times.map(|mut times| *times.select_nth_unstable_by(TURNS / 2, f64::total_cmp).1))
+    Ok(times.map(median))
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }
 
 /// Seconds per run on the device's clock. The first run keeps the GPU busy while the others are queued.
@@ -27,11 +32,15 @@ pub fn on_device(device: &Device, runs: u32) -> impl FnMut(Work) -> Result<f64> 
     move |work| {
         work()?;
         let start = stream.record()?;
-        (0..runs).try_for_each(|_| work())?;
-        Ok(stream.record()?.elapsed_since(&start)?.as_secs_f64() / f64::from(runs))
+        for _ in 0..runs {
+            work()?;
+        }
+        let elapsed = stream.record()?.elapsed_since(&start)?;
+        Ok(elapsed.as_secs_f64() / f64::from(runs))
     }
 }
 
+/// Prints two times, which are given in seconds, and our speed as a multiple of the peer's.
 pub fn compare(what: &str, ours: f64, peer_name: &str, peer: f64) {
     println!(
         "{what}: {:.2} us, {:.3}x the speed of {peer_name} ({:.2} us)",

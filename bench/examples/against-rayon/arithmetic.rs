@@ -81,7 +81,8 @@ pub fn sgemm(cpu: &Device) -> Result<Times> {
         cpu.upload(&fours)
     };
     let [left, right] = [1, 2].map(|seed| random(seed, SIDE * SIDE, fastrand::Rng::f32));
-    let (left_buffer, right_buffer) = (upload(&left)?, upload(&right)?);
+    let left_buffer = upload(&left)?;
+    let right_buffer = upload(&right)?;
     let mut found = cpu.zeroed(SIDE * SIDE / 4)?;
     let mut expected = vec![0.0; SIDE * SIDE];
     let times = time(

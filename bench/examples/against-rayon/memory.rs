@@ -20,7 +20,9 @@ fn diffuse(rate: f32, grid: &[f32], next: &mut [f32]) {
         if y == 0 || y == SIDE - 1 {
             return next.copy_from_slice(row);
         }
-        let (above, below, next) = (row_at(y - 1), row_at(y + 1), &mut next[..SIDE]);
+        let above = row_at(y - 1);
+        let below = row_at(y + 1);
+        let next = &mut next[..SIDE];
         next[0] = row[0];
         for x in 1..SIDE - 1 {
             let around = above[x] + row[x - 1] + row[x + 1] + below[x];
@@ -135,10 +137,8 @@ pub fn transpose(cpu: &Device) -> Result<Times> {
     let threads = [SIDE, SIDE / transpose::PER_THREAD];
     let times = time(
         || {
-            cpu.launch(
-                threads,
-                transpose::transpose(SIDE, SIDE, &buffer, &mut found),
-            )
+            let call = transpose::transpose(SIDE, SIDE, &buffer, &mut found);
+            cpu.launch(threads, call)
         },
         || transpose_in_tiles(&matrix, &mut expected),
     )?;

@@ -70,7 +70,8 @@ pub fn softmax(cpu: &Device) -> Result<Times> {
 }
 
 pub fn rms_norm(cpu: &Device) -> Result<Times> {
-    let (values, weights) = (random_halves(1, LEN), random_halves(2, COLUMNS));
+    let values = random_halves(1, LEN);
+    let weights = random_halves(2, COLUMNS);
     let wide_weights: Vec<f32> = weights.iter().map(|weight| weight.to_f32()).collect();
     let normalise = |row: &mut [f32; COLUMNS]| {
         let squares = sum_of(row, |value| value * value);
@@ -79,7 +80,8 @@ pub fn rms_norm(cpu: &Device) -> Result<Times> {
             *value = *value * scale * weight;
         }
     };
-    let (buffer, weights) = (upload(cpu, &values)?, upload(cpu, &weights)?);
+    let buffer = upload(cpu, &values)?;
+    let weights = upload(cpu, &weights)?;
     let mut found = cpu.zeroed(LEN / 8)?;
     let mut expected = vec![f16::ZERO; LEN];
     let times = time(
@@ -142,8 +144,10 @@ pub fn matvec(cpu: &Device) -> Result<Times> {
         scales: from_fn(|_| random.f32()),
         bytes: from_fn(|_| from_fn(|_| words(random))),
     });
-    let (matrix_buffer, vector_buffer) = (cpu.upload(&matrix)?, cpu.upload(&vector)?);
-    let (matrix, vector) = (groups_of_matrix(&matrix), groups_of_vector(&vector));
+    let matrix_buffer = cpu.upload(&matrix)?;
+    let vector_buffer = cpu.upload(&vector)?;
+    let matrix = groups_of_matrix(&matrix);
+    let vector = groups_of_vector(&vector);
     let mut found = cpu.zeroed(ROWS)?;
     let mut expected = vec![0.0; ROWS];
     let times = time(

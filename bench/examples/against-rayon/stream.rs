@@ -23,7 +23,8 @@ fn elementwise(
     formula: impl Fn(f64, f64) -> f64 + Sync,
 ) -> Result<Times> {
     let [a, b] = inputs();
-    let (a_buffer, b_buffer) = (cpu.upload(&a)?, cpu.upload(&b)?);
+    let a_buffer = cpu.upload(&a)?;
+    let b_buffer = cpu.upload(&b)?;
     let mut found = cpu.zeroed(LEN)?;
     let mut expected = vec![0.0; LEN];
     let times = time(
@@ -66,15 +67,14 @@ pub fn dot(cpu: &Device) -> Result<Times> {
     const THREADS: usize = LEN / 128;
 
     let [a, b] = inputs();
-    let (a_buffer, b_buffer) = (cpu.upload(&a)?, cpu.upload(&b)?);
+    let a_buffer = cpu.upload(&a)?;
+    let b_buffer = cpu.upload(&b)?;
     let mut total = cpu.zeroed(1)?;
     let mut expected = 0.0;
     let times = time(
         || {
-            cpu.launch(
-                THREADS,
-                kernels::stream_dot(&a_buffer, &b_buffer, &mut total),
-            )
+            let call = kernels::stream_dot(&a_buffer, &b_buffer, &mut total);
+            cpu.launch(THREADS, call)
         },
         || expected = black_box((&a, &b).into_par_iter().map(|(a, b)| a * b).sum()),
     )?;

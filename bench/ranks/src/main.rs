@@ -51,6 +51,21 @@ fn time(
     Ok(stream.record()?.elapsed_since(&start)?)
 }
 
+/// A way to fill a buffer with rank 1's numbers.
+#[derive(Clone, Copy)]
+enum Way {
+    /// From a buffer of this rank. The others are measured against it.
+    Copy,
+    ByBlocks,
+    ByThreads,
+}
+
+const WAYS: [(Way, &str); 3] = [
+    (Way::Copy, "the driver's copy"),
+    (Way::ByBlocks, "get by blocks"),
+    (Way::ByThreads, "get by threads"),
+];
+
 /// Rank 1 is idle meanwhile.
 fn time_gets(ranks: &Ranks) -> Result<()> {
     let stream = ranks.device().default_stream();
@@ -64,20 +79,19 @@ fn time_gets(ranks: &Ranks) -> Result<()> {
     let expected = numbers_of(1);
     let local = stream.upload(&expected)?;
     let mut copy = stream.zeroed(LEN)?;
-    let ways = ["the driver's copy", "get by blocks", "get by threads"];
-    let mut times = ways.map(|_| Vec::new());
+    let mut times = WAYS.map(|_| Vec::new());
     for run in 0..=RUNS {
-        for (way, times) in times.iter_mut().enumerate() {
+        for ((way, name), times) in WAYS.into_iter().zip(&mut times) {
             let time = time(&stream, &mut copy, |copy| match way {
-                0 => stream.copy(copy, &local),
-                1 => {
+                Way::Copy => stream.copy(copy, &local),
+                Way::ByBlocks => {
                     let threads = LEN / PER_BLOCK * BLOCK_THREADS;
                     stream.launch(threads, get_by_blocks(&mut window, 1, copy))
                 }
-                _ => stream.launch(LEN, get_by_threads(&mut window, 1, copy)),
+                Way::ByThreads => stream.launch(LEN, get_by_threads(&mut window, 1, copy)),
             })?;
             if run == 0 {
-                ensure!(copy.to_vec()? == expected, "{} is wrong", ways[way]);
+                ensure!(copy.to_vec()? == expected, "{name} is wrong");
             } else {
                 times.push(time);
             }
@@ -85,9 +99,9 @@ fn time_gets(ranks: &Ranks) -> Result<()> {
     }
     let seconds = times.map(median);
     println!("{}, at home on the {home:?}", ranks.device());
-    for (way, its_seconds) in ways.iter().zip(seconds) {
+    for ((_, name), its_seconds) in WAYS.into_iter().zip(seconds) {
         println!(
-            "{way}: {:.1} us, {:.0} GB/s, {:.3} of the copy's rate",
+            "{name}: {:.1} us, {:.0} GB/s, {:.3} of the copy's rate",
             its_seconds * 1e6,
             (4 * LEN) as f64 / its_seconds / 1e9,
             seconds[0] / its_seconds

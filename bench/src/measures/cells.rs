@@ -41,9 +41,10 @@ fn time_strips(bench: &Bench) -> Result<f64> {
     let [strip, odd_strip, peer_strip, read] = medians(works, bench.on_device(20))?;
     compare("strip", strip, "reading alone", read);
     compare("strip", strip, "CUDA C++", peer_strip);
+    let scaled = odd_strip * (SIDE as f64 / ODD_SIDE as f64).powi(2);
     compare(
         "strip at 32749, scaled to 32768",
-        odd_strip * (SIDE as f64 / ODD_SIDE as f64).powi(2),
+        scaled,
         "the aligned size",
         strip,
     );

@@ -24,24 +24,23 @@ pub fn run(bench: &Bench) -> Result<()> {
     blocking(bench)
 }
 
+/// The peer `name` of `host.cu`, on the whole of `buffer`.
 fn peer(
     bench: &Bench,
     name: &str,
     buffer: &Buffer<u32>,
 ) -> Result<impl FnMut() -> fatbin::Result<()> + use<>> {
-    bench.peer(
-        &format!("peer_{name}"),
-        buffer,
-        buffer,
-        [4 * buffer.len(), 4],
-    )
+    let bytes = size_of::<u32>() * buffer.len();
+    bench.peer(&format!("peer_{name}"), buffer, buffer, [bytes, 4])
 }
 
 /// Times `runs` of each, and a wait for them.
 fn race(bench: &Bench, what: &str, runs: u32, ours: Work, peer: Work) -> Result<()> {
     let on_host = |work: Work| {
         let start = Instant::now();
-        (0..runs).try_for_each(|_| work())?;
+        for _ in 0..runs {
+            work()?;
+        }
         bench.device.synchronize()?;
         Ok(start.elapsed().as_secs_f64() * 1e6 / f64::from(runs))
     };
@@ -54,9 +53,11 @@ fn race(bench: &Bench, what: &str, runs: u32, ours: Work, peer: Work) -> Result<
 }
 
 fn copies(bench: &Bench) -> Result<()> {
-    let (device, stream) = (&bench.device, bench.device.default_stream());
+    let device = &bench.device;
+    let stream = bench.device.default_stream();
     let mut pageable = Vec::from_iter(0..LEN as u32);
-    let (mut buffer, mut pinned) = (device.zeroed(LEN)?, device.pinned(LEN)?);
+    let mut buffer = device.zeroed(LEN)?;
+    let mut pinned = device.pinned(LEN)?;
     let theirs = device.zeroed(LEN)?;
     let race =
         |name: &str, ours: Work| race(bench, name, 1, ours, &mut peer(bench, name, &theirs)?);
@@ -75,7 +76,8 @@ fn copies(bench: &Bench) -> Result<()> {
 fn pipeline(bench: &Bench) -> Result<()> {
     let device = &bench.device;
     let streams = [device.new_stream()?, device.new_stream()?];
-    let (mut input, mut output) = (device.pinned(LEN)?, device.pinned(LEN)?);
+    let mut input = device.pinned(LEN)?;
+    let mut output = device.pinned(LEN)?;
     input
         .as_mut_slice()?
         .copy_from_slice(&Vec::from_iter(0..LEN as u32));
@@ -84,7 +86,8 @@ fn pipeline(bench: &Bench) -> Result<()> {
     let mut ours = || {
         for piece in 0..PIECES {
             let range = piece * LEN / PIECES..(piece + 1) * LEN / PIECES;
-            let (stream, mut part) = (&streams[piece % 2], buffer.view_mut(range.clone())?);
+            let stream = &streams[piece % 2];
+            let mut part = buffer.view_mut(range.clone())?;
             stream.copy(&mut part, &input.view(range.clone())?)?;
             stream.launch(part.len(), bump(&mut part))?;
             stream.copy(&mut output.view_mut(range)?, &part)?;
@@ -97,8 +100,10 @@ fn pipeline(bench: &Bench) -> Result<()> {
 
 fn round_trips(bench: &Bench) -> Result<()> {
     const RUNS: u32 = 200;
-    let (device, stream) = (&bench.device, bench.device.default_stream());
-    let (mut value, theirs) = (device.zeroed(1)?, device.zeroed(1)?);
+    let device = &bench.device;
+    let stream = bench.device.default_stream();
+    let mut value = device.zeroed(1)?;
+    let theirs = device.zeroed(1)?;
     let race_with = |name: &str, runs, ours: Work| {
         race(bench, name, runs, ours, &mut peer(bench, name, &theirs)?)
     };
@@ -112,7 +117,9 @@ fn round_trips(bench: &Bench) -> Result<()> {
         value.read(0, &mut [0])
     })?;
     let mut graph = Graph::new(device);
-    (0..GRAPH_KERNELS).try_for_each(|_| graph.launch(1, bump(&mut value)))?;
+    for _ in 0..GRAPH_KERNELS {
+        graph.launch(1, bump(&mut value))?;
+    }
     race_with("graph", 10, &mut || stream.replay(graph.with(&mut value)))?;
     ensure!(
         value.to_vec()? == theirs.to_vec()?,
@@ -124,14 +131,18 @@ fn round_trips(bench: &Bench) -> Result<()> {
     race(bench, "temporary", RUNS, &mut ours, &mut peer)
 }
 
-/// How long the host takes over calls that once waited for a busy stream.
+/// How long the host takes over calls that must not wait for a busy stream.
 fn blocking(bench: &Bench) -> Result<()> {
-    let (device, other) = (&bench.device, bench.device.new_stream()?);
-    let (mut busy, unrelated) = (device.zeroed(LEN)?, device.zeroed::<u32>(TEMPORARY_LEN)?);
+    let device = &bench.device;
+    let other = bench.device.new_stream()?;
+    let mut busy = device.zeroed(LEN)?;
+    let unrelated = device.zeroed::<u32>(TEMPORARY_LEN)?;
     other.launch(LEN, bump(&mut busy))?;
     other.synchronize()?;
     let start = Instant::now();
-    (0..150).try_for_each(|_| device.launch(LEN, bump(&mut busy)))?;
+    for _ in 0..150 {
+        device.launch(LEN, bump(&mut busy))?;
+    }
     let queued = Instant::now();
     other.launch(LEN, bump(&mut busy))?;
     drop((busy, unrelated));

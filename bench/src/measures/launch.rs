@@ -19,7 +19,9 @@ pub fn run(bench: &Bench) -> Result<()> {
     let mut ours = || device.launch(32, nothing(2.0, &input, &mut output));
     let on_host = |work: Work| {
         let start = Instant::now();
-        (0..BURST).try_for_each(|_| work())?;
+        for _ in 0..BURST {
+            work()?;
+        }
         let seconds = start.elapsed().as_secs_f64();
         device.synchronize()?;
         Ok(seconds / f64::from(BURST))

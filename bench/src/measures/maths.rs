@@ -73,7 +73,8 @@ impl<F: Plain + Into<f64>> Family<F> {
             let [time, peer_time] = medians([&mut work, &mut peer], bench.on_device(1))?;
 
             for (found, expected) in sums.to_vec()?.into_iter().zip(peer_sums.to_vec()?) {
-                let (found, expected): (f64, f64) = (found.into(), expected.into());
+                let found: f64 = found.into();
+                let expected: f64 = expected.into();
                 let allowed = self.tolerance * (expected.abs() + f64::from(CALLS));
                 ensure!(
                     (found - expected).abs() <= allowed,

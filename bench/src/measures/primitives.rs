@@ -115,7 +115,13 @@ fn histogram(bench: &Bench, input: &Input, _: &mut Scratch) -> Result<()> {
     )
 }
 
-/// Keys, and then pairs of a key and its first index.
+#[derive(PartialEq)]
+struct Pairs {
+    keys: Vec<u32>,
+    values: Vec<u32>,
+}
+
+/// Pairs of a key and its first index, and then keys alone.
 fn sort(bench: &Bench, input: &Input, scratch: &mut Scratch) -> Result<()> {
     let device = &bench.device;
     let indices = device.upload(&Vec::from_iter(0..LEN as u32))?;
@@ -128,7 +134,10 @@ fn sort(bench: &Bench, input: &Input, scratch: &mut Scratch) -> Result<()> {
     let result_of = |sort: Work| -> Result<_> {
         unsort()?;
         sort()?;
-        Ok((keys.borrow().to_vec()?, values.borrow().to_vec()?))
+        Ok(Pairs {
+            keys: keys.borrow().to_vec()?,
+            values: values.borrow().to_vec()?,
+        })
     };
     // Sorted keys would be another job, so every run starts anew. The copies keep the GPU busy meanwhile.
     let stream = device.default_stream();
@@ -143,15 +152,21 @@ fn sort(bench: &Bench, input: &Input, scratch: &mut Scratch) -> Result<()> {
         || primitives::sort_pairs(&mut keys.borrow_mut(), &mut values.borrow_mut(), scratch);
     let mut peer = bench.peer("cub_sort_pairs", &values.borrow(), &keys.borrow(), SIZE)?;
     let sorted = result_of(&mut ours)?;
-    ensure!(sorted.0.is_sorted(), "our pairs are not sorted");
+    ensure!(sorted.keys.is_sorted(), "our pairs are not sorted");
     ensure!(sorted == result_of(&mut peer)?, "our pairs are not CUB's");
     let [time, peer_time] = medians([&mut ours, &mut peer], time_one)?;
     compare("sort of pairs", time, "CUB", peer_time);
 
     let mut ours = || primitives::sort(&mut keys.borrow_mut(), scratch);
     let mut peer = bench.peer("cub_sort", &keys.borrow(), &keys.borrow(), SIZE)?;
-    ensure!(result_of(&mut ours)?.0 == sorted.0, "our keys are wrong");
-    ensure!(result_of(&mut peer)?.0 == sorted.0, "CUB's keys are wrong");
+    ensure!(
+        result_of(&mut ours)?.keys == sorted.keys,
+        "our keys are wrong"
+    );
+    ensure!(
+        result_of(&mut peer)?.keys == sorted.keys,
+        "CUB's keys are wrong"
+    );
     let [time, peer_time] = medians([&mut ours, &mut peer], time_one)?;
     compare("sort of keys", time, "CUB", peer_time);
     Ok(())
