@@ -16,8 +16,10 @@ const INTEGERS: [&str; 12] = [
 
 fn main() -> std::io::Result<()> {
     println!("cargo::rerun-if-env-changed=RANDOM_KERNELS_SEED");
-    let seed =
-        env::var("RANDOM_KERNELS_SEED").map_or(1, |text| text.parse().expect("a seed is a number"));
+    let seed = match env::var("RANDOM_KERNELS_SEED") {
+        Ok(text) => text.parse().expect("a seed is a number"),
+        Err(_) => 1,
+    };
     let mut random = Rng::with_seed(seed);
     let mut source = String::new();
     let mut names = String::new();
@@ -87,8 +89,10 @@ impl Writer {
     /// `depth` is how many more may lie inside each other.
     fn statement(&mut self, depth: u32) -> String {
         let ty = self.any_type();
-        let (target, value) = (self.variable(ty), self.value(ty, 2));
-        let (index, other_index) = (self.value("usize", 1), self.value("usize", 1));
+        let target = self.variable(ty);
+        let value = self.value(ty, 2);
+        let index = self.value("usize", 1);
+        let other_index = self.value("usize", 1);
         let kinds = if depth == 0 { 10 } else { 14 };
         match self.random.u8(..kinds) {
             // An assignment would make the statements before it idle.
@@ -149,7 +153,8 @@ impl Writer {
                 _ => self.variable(ty),
             };
         }
-        let (left, right) = (self.value(ty, depth - 1), self.value(ty, depth - 1));
+        let left = self.value(ty, depth - 1);
+        let right = self.value(ty, depth - 1);
         match self.random.u8(..8) {
             0 | 1 => {
                 let other = self.any_type();

@@ -19,7 +19,8 @@ fn main() -> Result<()> {
     );
     let words = edges_and_others();
     for (number, &kernel) in KERNELS.iter().enumerate() {
-        let (found, expected) = (run(&device, kernel, &words)?, run(&cpu, kernel, &words)?);
+        let found = run(&device, kernel, &words)?;
+        let expected = run(&cpu, kernel, &words)?;
         for (thread, (found, expected)) in found.iter().zip(&expected).enumerate() {
             ensure!(
                 found == expected,

@@ -8,69 +8,87 @@ mod checks;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use fatbin::{Device, DeviceSpec};
+use fatbin::{Device, DeviceSpec, Kernels};
 
-fn kernels() -> Result<fatbin::Kernels> {
+fn kernels() -> Result<Kernels> {
     Ok(match std::env::var_os("SELFTEST_CODE") {
-        Some(file) => fatbin::Kernels::from_bytes(std::fs::read(file)?)?,
+        Some(file) => Kernels::from_bytes(std::fs::read(file)?)?,
         None => fatbin::embedded!(),
     })
 }
 
 fn main() -> Result<ExitCode> {
     let kernels = kernels()?;
-    let mut devices = if DeviceSpec::from_env()? == DeviceSpec::Auto {
-        Device::open_all(&kernels)?
-    } else {
-        Vec::new()
-    };
-    if devices.is_empty() {
-        devices.push(Device::open(&kernels)?);
-    }
-    // Opened anew, so that the panics which one thread provokes do not reach another's checks.
-    let reopen = |device: &Device| Device::open_with(&kernels, device.id().parse()?);
-    let others = devices[1..]
-        .iter()
-        .map(reopen)
-        .chain([Device::open_with(&kernels, DeviceSpec::Cpu)]);
-    let others = others.collect::<Result<Vec<_>, _>>()?;
+    let devices = devices_to_check(&kernels)?;
+    let others = other_devices(&kernels, &devices)?;
     let names: Vec<String> = std::env::args().skip(1).collect();
-    let is_wanted = |name: &str| {
-        names.iter().any(|wanted| wanted == name || wanted == "all")
-            || (names.is_empty() && !name.starts_with("huge"))
-    };
+    for device in &devices {
+        println!("checking {device}");
+    }
 
-    // All devices at once, each from a thread of its own, with the next as the other end of its copies.
-    let check_device = |index: usize| {
-        let (device, other) = (&devices[index], &others[index]);
-        let mut has_passed = true;
-        for (name, check) in checks::all().filter(|(name, _)| is_wanted(name)) {
-            let outcome = check(device, other);
-            has_passed &= outcome.is_ok();
-            println!(
-                "{} {name}: {}",
-                device.id(),
-                outcome.map_or_else(|error| format!("FAILED: {error:#}"), |()| "ok".into())
-            );
+    // All devices at once, each from a thread of its own.
+    let mut have_passed = true;
+    std::thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for (device, other) in devices.iter().zip(&others) {
+            threads.push(scope.spawn(|| run_checks(device, other, &names)));
         }
-        has_passed
-    };
-    devices
-        .iter()
-        .for_each(|device| println!("checking {device}"));
-    let have_passed = std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..devices.len())
-            .map(|index| scope.spawn(move || check_device(index)))
-            .collect();
-        threads
-            .into_iter()
-            .all(|thread| thread.join().unwrap_or(false))
+        for thread in threads {
+            have_passed &= thread.join().unwrap_or(false);
+        }
     });
-    Ok(if have_passed {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    if !have_passed {
+        return Ok(ExitCode::FAILURE);
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// At least one.
+fn devices_to_check(kernels: &Kernels) -> Result<Vec<Device>> {
+    if DeviceSpec::from_env()? == DeviceSpec::Auto {
+        let gpus = Device::open_all(kernels)?;
+        if !gpus.is_empty() {
+            return Ok(gpus);
+        }
+    }
+    Ok(vec![Device::open(kernels)?])
+}
+
+/// The other end of each device's copies: the next device, and for the last the CPU.
+fn other_devices(kernels: &Kernels, devices: &[Device]) -> Result<Vec<Device>> {
+    let mut others = Vec::new();
+    for next in &devices[1..] {
+        // Opened anew, so that the panics which one thread provokes do not reach another's checks.
+        others.push(Device::open_with(kernels, next.id().parse()?)?);
+    }
+    others.push(Device::open_with(kernels, DeviceSpec::Cpu)?);
+    Ok(others)
+}
+
+fn is_wanted(check: &str, names: &[String]) -> bool {
+    if names.is_empty() {
+        return !check.starts_with("huge");
+    }
+    names.iter().any(|name| name == check || name == "all")
+}
+
+/// Tells whether all that are wanted have passed.
+fn run_checks(device: &Device, other: &Device, names: &[String]) -> bool {
+    let id = device.id();
+    let mut has_passed = true;
+    for (name, check) in checks::all() {
+        if !is_wanted(name, names) {
+            continue;
+        }
+        match check(device, other) {
+            Ok(()) => println!("{id} {name}: ok"),
+            Err(error) => {
+                println!("{id} {name}: FAILED: {error:#}");
+                has_passed = false;
+            }
+        }
+    }
+    has_passed
 }
 
 #[cfg(test)]
@@ -78,8 +96,8 @@ mod tests {
     use super::*;
 
     fn run_every_check(device: &str) {
-        let open = || Device::open_with(&fatbin::Kernels::none(), device.parse().unwrap()).unwrap();
-        for (name, check) in checks::all().filter(|(name, _)| !name.starts_with("huge")) {
+        let open = || Device::open_with(&Kernels::none(), device.parse().unwrap()).unwrap();
+        for (name, check) in checks::all().filter(|(name, _)| is_wanted(name, &[])) {
             check(&open(), &open()).unwrap_or_else(|error| panic!("{name}: {error:#}"));
         }
     }

@@ -12,9 +12,12 @@ pub const CHECKS: Checks = &[
 ];
 
 fn graphs(device: &Device, _: &Device) -> Result<()> {
-    let (mut input, mut output) = (device.pinned(100)?, device.pinned(101)?);
-    let (mut work, mut spare) = (device.zeroed(100)?, device.upload(&[9; 101])?);
-    let (mut total, mut last) = (device.total()?, device.zeroed(1)?);
+    let mut input = device.pinned(100)?;
+    let mut output = device.pinned(101)?;
+    let mut work = device.zeroed(100)?;
+    let mut spare = device.upload(&[9; 101])?;
+    let mut total = device.total()?;
+    let mut last = device.zeroed(1)?;
     let mut graph = Graph::new(device);
     graph.copy(&mut work, &input)?;
     graph.launch(100, increment(&mut work))?;
@@ -31,36 +34,31 @@ fn graphs(device: &Device, _: &Device) -> Result<()> {
         let stream = device.new_stream()?;
         stream.replay(graph.with(&input).with(&mut output).with(&mut total))?;
         if round == 3 {
+            // The replay must outlive its graph.
             graph = Graph::new(device);
         }
-        same(
-            output.as_slice()?.to_vec(),
-            [1].into_iter().chain([10 * round + 2; 100]),
-        )?;
+        let expected = [1].into_iter().chain([10 * round + 2; 100]);
+        same(output.as_slice()?.to_vec(), expected)?;
     }
     device.default_stream().replay(&mut graph)?;
     same(vec![total.get()?], [200])
 }
 
 fn loans(device: &Device, other: &Device) -> Result<()> {
-    let (input, mut output) = (device.upload(&[1, 2])?, device.zeroed(3)?);
-    let (mut graph, stream) = (Graph::new(device), device.new_stream()?);
+    let input = device.upload(&[1, 2])?;
+    let mut output = device.zeroed(3)?;
+    let mut graph = Graph::new(device);
+    let stream = device.new_stream()?;
     graph.launch(2, copy(&input, &mut output.view_mut(..2)?))?;
-    is_refused(stream.replay(graph.with(&mut output)), "`.with(&buffer)`")?;
-    is_refused(
-        stream.replay(graph.with(&input).with(&output)),
-        "`.with(&mut buffer)`",
-    )?;
-    is_refused(
-        stream.replay(graph.with(&input).with(&mut output.view_mut(1..)?)),
-        "writes",
-    )?;
-    is_refused(
-        other
-            .default_stream()
-            .replay(graph.with(&input).with(&mut output)),
-        "cannot be replayed",
-    )?;
+    let without_input = stream.replay(graph.with(&mut output));
+    is_refused(without_input, "`.with(&buffer)`")?;
+    let only_to_read = stream.replay(graph.with(&input).with(&output));
+    is_refused(only_to_read, "`.with(&mut buffer)`")?;
+    let wrong_part = stream.replay(graph.with(&input).with(&mut output.view_mut(1..)?));
+    is_refused(wrong_part, "writes")?;
+    let far_stream = other.default_stream();
+    let elsewhere = far_stream.replay(graph.with(&input).with(&mut output));
+    is_refused(elsewhere, "cannot be replayed")?;
     is_refused(graph.zero(&mut other.zeroed::<u32>(1)?), "another device")?;
     same(output.to_vec()?, [0; 3])?;
 
@@ -73,8 +71,10 @@ fn loans(device: &Device, other: &Device) -> Result<()> {
 }
 
 fn panics(device: &Device, _: &Device) -> Result<()> {
-    let (input, mut output) = (device.upload(&[1])?, device.zeroed(2)?);
-    let (mut graph, stream) = (Graph::new(device), device.new_stream()?);
+    let input = device.upload(&[1])?;
+    let mut output = device.zeroed(2)?;
+    let mut graph = Graph::new(device);
+    let stream = device.new_stream()?;
     graph.launch(2, copy(&input, &mut output))?;
     drop((input, output));
     for _ in 0..2 {

@@ -1,8 +1,8 @@
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use fatbin::{Device, Error, Launch};
 use selftest::memory::{self as kernels, LARGE, Record};
 
-use super::{Checks, random, same};
+use super::{Checks, is_refused, random, same};
 
 pub const CHECKS: Checks = &[
     ("slots", slots),
@@ -16,12 +16,6 @@ pub const CHECKS: Checks = &[
     ("grids", grids),
 ];
 
-fn ensure_refused(outcome: fatbin::Result<()>, remedy: &str) -> Result<()> {
-    let is_refused = matches!(&outcome, Err(Error::InvalidArgument(why)) if why.contains(remedy));
-    ensure!(is_refused, "the launch gave {outcome:?}");
-    Ok(())
-}
-
 fn slots(device: &Device, _: &Device) -> Result<()> {
     let records: Vec<_> = random(64, u32::MAX).into_iter().map(Record::of).collect();
     let mut transposed = device.upload(&records)?;
@@ -31,7 +25,7 @@ fn slots(device: &Device, _: &Device) -> Result<()> {
 
     let other_block = Launch::new([8, 8]).with_block([64, 1, 1]);
     let outcome = device.launch(other_block, kernels::transpose_all_sizes(&mut transposed));
-    ensure_refused(outcome, "leave out `with_block`")
+    is_refused(outcome, "leave out `with_block`")
 }
 
 fn shared_slices(device: &Device, _: &Device) -> Result<()> {
@@ -47,7 +41,7 @@ fn shared_slices(device: &Device, _: &Device) -> Result<()> {
     }
     for [bytes, counts] in [[most + 1, 7], [1 << 32, 7], [0, 1 << 62], [usize::MAX; 2]] {
         let outcome = device.launch(64, kernels::fill_shared_slices(bytes, counts, &mut total));
-        ensure_refused(outcome, "use smaller arrays")?;
+        is_refused(outcome, "use smaller arrays")?;
     }
     Ok(())
 }
@@ -57,7 +51,7 @@ fn shared_large(device: &Device, _: &Device) -> Result<()> {
     let mut reversed = device.upload(&values)?;
     let outcome = device.launch(256, kernels::reverse_large_arrays(&mut reversed));
     if device.limits().shared_bytes < size_of_val(values.as_slice()) {
-        return ensure_refused(outcome, "use smaller arrays");
+        return is_refused(outcome, "use smaller arrays");
     }
     outcome?;
     same(reversed.to_vec()?, values.into_iter().rev())
@@ -70,9 +64,9 @@ fn portions(device: &Device, _: &Device) -> Result<()> {
             let mut values = device.upload(&vec![1; len])?;
             let mut indices = device.total()?;
             device.launch(launch, kernels::add_indices(&mut values, &mut indices))?;
-            same(values.to_vec()?, 1..=len as u32)
-                .and(same(vec![indices.get()?], [99 * 100 / 2]))
-                .with_context(|| format!("{len} values in {launch:?}"))?;
+            let context = || format!("{len} values in {launch:?}");
+            same(values.to_vec()?, 1..=len as u32).with_context(context)?;
+            same(vec![indices.get()?], [99 * 100 / 2]).with_context(context)?;
         }
     }
     Ok(())
@@ -129,16 +123,17 @@ fn merged_checks(device: &Device, _: &Device) -> Result<()> {
 
 fn grids(device: &Device, _: &Device) -> Result<()> {
     // More rows of blocks than a driver takes at once.
-    let (width, height) = (3, 66_000);
+    let width = 3;
+    let height = 66_000;
     let mut positions = device.zeroed(width * height)?;
     device.launch([width, height], kernels::grid_positions(&mut positions))?;
     let expected = (0..width * height).map(|index| [index % width, index / width]);
     same(positions.to_vec()?, expected)?;
 
     let outcome = device.launch([1, 1, 2], kernels::grid_positions(&mut positions));
-    ensure_refused(outcome, "a size for each axis")?;
+    is_refused(outcome, "a size for each axis")?;
     let outcome = device.launch([(1 << 31) + 1, 1], kernels::grid_positions(&mut positions));
-    ensure_refused(outcome, "2^31 along each")
+    is_refused(outcome, "2^31 along each")
 }
 
 fn line_of_panic(device: &Device, launched: fatbin::Result<()>) -> Result<Option<u32>> {
@@ -152,7 +147,8 @@ fn line_of_panic(device: &Device, launched: fatbin::Result<()>) -> Result<Option
 /// A thread that stays out of an `if` must not fail the check inside it.
 fn guarded_checks(device: &Device, _: &Device) -> Result<()> {
     let cases = [([31, 80], Some(0)), ([30, 79], Some(3)), ([30, 80], None)];
-    let (a, b) = (device.upload(&[1; 30])?, device.upload(&[2; 20])?);
+    let a = device.upload(&[1; 30])?;
+    let b = device.upload(&[2; 20])?;
     let mut sums = device.zeroed(101)?;
     for (limits, distance) in cases {
         let launched = device.launch(101, kernels::add_guarded(limits, &a, &b, &mut sums));

@@ -1,3 +1,5 @@
+//! The checks, and what they share. Most modules launch the kernels of the library's module of the same name.
+
 mod conformance;
 mod contention;
 mod device_library;
@@ -16,10 +18,13 @@ mod run_time;
 mod scopes;
 mod sharing;
 mod statics;
+mod storm;
 mod symbols;
 mod targets;
 mod transfers;
 mod waves;
+
+use std::thread;
 
 use anyhow::{Result, ensure};
 use fatbin::{Device, Error, RawDevice};
@@ -59,6 +64,7 @@ pub fn all() -> impl Iterator<Item = (&'static str, Check)> {
     GROUPS.iter().copied().flatten().copied()
 }
 
+/// Numbers up to `most`, which are the same in every run.
 fn random(len: usize, most: u32) -> Vec<u32> {
     let mut random = fastrand::Rng::with_seed(len as u64);
     (0..len).map(|_| random.u32(..=most)).collect()
@@ -85,6 +91,7 @@ fn same<T: PartialEq + std::fmt::Debug>(
     Ok(())
 }
 
+/// Fails unless `outcome` is an invalid argument whose message has these `words`.
 fn is_refused<T: std::fmt::Debug>(outcome: fatbin::Result<T>, words: &str) -> Result<()> {
     let has_words = matches!(&outcome, Err(Error::InvalidArgument(text)) if text.contains(words));
     ensure!(
@@ -92,6 +99,22 @@ fn is_refused<T: std::fmt::Debug>(outcome: fatbin::Result<T>, words: &str) -> Re
         "expected an error about `{words}`, got {outcome:?}"
     );
     Ok(())
+}
+
+/// Runs `work` in `count` threads at once, each with its number.
+fn in_threads<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+    let work = &work;
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for number in 0..count {
+            threads.push(scope.spawn(move || work(number)));
+        }
+        let mut results = Vec::new();
+        for thread in threads {
+            results.push(thread.join().expect("no panic")?);
+        }
+        Ok(results)
+    })
 }
 
 fn is_gpu(device: &Device) -> bool {

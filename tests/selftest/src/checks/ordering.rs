@@ -3,18 +3,18 @@
 use std::sync::Barrier;
 use std::thread;
 
-use anyhow::{Context, Result, ensure};
-use fatbin::{Buffer, Device, Error, Stream};
+use anyhow::{Result, bail, ensure};
+use fatbin::{Device, Error};
 use futures_executor::block_on;
 use selftest::device_library::increment;
 use selftest::panics::copy;
 
-use super::{Checks, is_gpu, same};
+use super::{Checks, in_threads, is_gpu, same, storm};
 
 pub const CHECKS: Checks = &[
     ("relay", relay),
     ("readers", readers),
-    ("storm", storm),
+    ("storm", storm::check),
     ("awaiting", awaiting),
     ("stream-panics", stream_panics),
 ];
@@ -30,19 +30,6 @@ fn relay(device: &Device, _: &Device) -> Result<()> {
         baton = next;
     }
     same(device.default_stream().download(&baton)?.wait()?, [10; 100])
-}
-
-fn in_threads<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
-    thread::scope(|scope| {
-        let work = &work;
-        let threads: Vec<_> = (0..count)
-            .map(|number| scope.spawn(move || work(number)))
-            .collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().expect("no panic"))
-            .collect()
-    })
 }
 
 /// Two threads start readers of a new buffer at once. Then it is written, or dropped and its memory used again.
@@ -67,96 +54,6 @@ fn readers(device: &Device, _: &Device) -> Result<()> {
         for output in copies {
             same(output.to_vec()?, [round; 64])?;
         }
-    }
-    Ok(())
-}
-
-const STORM_LEN: usize = 48;
-
-/// A buffer, and what it must hold.
-struct Tracked {
-    buffer: Buffer<u32>,
-    model: Vec<u32>,
-}
-
-impl Tracked {
-    fn new(stream: &Stream, first: u32) -> Result<Self> {
-        let model = Vec::from_iter((first..).take(STORM_LEN));
-        let buffer = stream.upload(&model)?;
-        Ok(Self { buffer, model })
-    }
-}
-
-/// Threads launch, copy and drop at random, on streams that they share. `SELFTEST_SEED` picks other steps.
-fn storm(device: &Device, _: &Device) -> Result<()> {
-    let seed: u64 = std::env::var("SELFTEST_SEED").map_or(Ok(0), |seed| seed.parse())?;
-    let streams = [
-        device.default_stream(),
-        device.new_stream()?,
-        device.new_stream()?,
-    ];
-    let shared = Tracked::new(&streams[0], 1_000_000)?;
-    in_threads(4, |number| {
-        let mut random = fastrand::Rng::with_seed(4 * seed + number as u64);
-        let mut own = [
-            Tracked::new(&streams[1], 0)?,
-            Tracked::new(&streams[2], 500)?,
-        ];
-        for step in 0..60 {
-            let stream = match streams.get(random.usize(..4)) {
-                Some(stream) => stream.clone(),
-                None => device.new_stream()?,
-            };
-            random.shuffle(&mut own);
-            let [target, source] = &mut own;
-            let source = if random.bool() { &shared } else { &*source };
-            storm_step(&stream, &mut random, target, source)
-                .with_context(|| format!("step {step} of thread {number}"))?;
-        }
-        own.into_iter()
-            .try_for_each(|own| same(own.buffer.to_vec()?, own.model))
-    })?;
-    Ok(())
-}
-
-fn storm_step(
-    stream: &Stream,
-    random: &mut fastrand::Rng,
-    target: &mut Tracked,
-    source: &Tracked,
-) -> Result<()> {
-    let len = random.usize(1..=STORM_LEN);
-    let [to, from] = [(); 2]
-        .map(|()| random.usize(..=STORM_LEN - len))
-        .map(|start| start..start + len);
-    let (mut view, model) = (target.buffer.view_mut(to.clone())?, &mut target.model[to]);
-    let (source_view, source_model) = (source.buffer.view(from.clone())?, &source.model[from]);
-    let value = random.u32(..1000);
-    match random.u8(..9) {
-        0 | 1 => {
-            stream.launch(len, increment(&mut view))?;
-            model.iter_mut().for_each(|number| *number += 1);
-        }
-        2 | 3 => {
-            stream.launch(len, copy(&source_view, &mut view))?;
-            model.copy_from_slice(source_model);
-        }
-        4 => {
-            stream.copy(&mut view, &source_view)?;
-            model.copy_from_slice(source_model);
-        }
-        5 => {
-            let mut pinned = stream.device().pinned(len)?;
-            stream.copy(&mut pinned, &source_view)?;
-            stream.device().default_stream().copy(&mut view, &pinned)?;
-            model.copy_from_slice(source_model);
-        }
-        6 => {
-            stream.fill(&mut view, value)?;
-            model.fill(value);
-        }
-        7 => *target = Tracked::new(stream, value)?,
-        _ => same(stream.to_vec(&view)?, model.iter().copied())?,
     }
     Ok(())
 }
@@ -192,22 +89,28 @@ fn has_panicked(outcome: fatbin::Result<impl Sized>, index: usize) -> Result<()>
     let message = format!("the index is {index}");
     match outcome.map(drop) {
         Err(error @ Error::KernelPanic { .. }) if error.to_string().ends_with(&message) => Ok(()),
-        other => anyhow::bail!("expected a panic at index {index}, got {other:?}"),
+        other => bail!("expected a panic at index {index}, got {other:?}"),
     }
 }
 
 fn stream_panics(device: &Device, _: &Device) -> Result<()> {
-    let [first, second, clean, follower] = [(); 4].map(|()| device.new_stream());
-    let (first, second, clean, follower) = (first?, second?, clean?, follower?);
-    let (one, two) = (device.upload(&[7])?, device.upload(&[7, 8])?);
-    let [a, b, c, d] = [(); 4].map(|()| device.zeroed(3));
-    let (mut a, mut b, mut c, mut d) = (a?, b?, c?, d?);
+    let first = device.new_stream()?;
+    let second = device.new_stream()?;
+    let clean = device.new_stream()?;
+    let follower = device.new_stream()?;
+    let one = device.upload(&[7])?;
+    let two = device.upload(&[7, 8])?;
+    let mut a = device.zeroed(3)?;
+    let mut b = device.zeroed(3)?;
+    let mut c = device.zeroed(3)?;
+    let mut d = device.zeroed(3)?;
     if !is_gpu(device) {
         has_panicked(first.launch(2, copy(&one, &mut a)), 1)?;
         return Ok(first.synchronize()?);
     }
 
-    let before = first.launch(1, copy(&one, &mut a)).and(first.record())?;
+    first.launch(1, copy(&one, &mut a))?;
+    let before = first.record()?;
     first.launch(2, copy(&one, &mut a))?;
     second.launch(3, copy(&two, &mut b))?;
     clean.launch(2, copy(&two, &mut c))?;

@@ -58,11 +58,8 @@ fn kernel_and_line(device: &Device, _: &Device) -> Result<()> {
     // Too short an output is blamed on the kernel's own line, and reading is enough to learn of it.
     let mut short = device.zeroed(10)?;
     let launched = device.launch(11, kernels::copy(&values, &mut short));
-    expect_panic(
-        launched.and_then(|()| short.to_vec().map(drop)),
-        "copy",
-        None,
-    )?;
+    let read = launched.and_then(|()| short.to_vec().map(drop));
+    expect_panic(read, "copy", None)?;
 
     device.launch(10, kernels::copy(&values, &mut short))?;
     same(short.to_vec()?, [7; 10])
@@ -121,11 +118,8 @@ fn in_calls(device: &Device, _: &Device) -> Result<()> {
 
     for number in 0..3 {
         let outcome = run_block(device, kernels::refuse(number, &mut output));
-        expect_panic(
-            outcome,
-            "refuse",
-            Some(kernels::FIRST_REFUSAL_LINE + number),
-        )?;
+        let line = kernels::FIRST_REFUSAL_LINE + number;
+        expect_panic(outcome, "refuse", Some(line))?;
     }
     run_block(device, kernels::refuse(3, &mut output))?;
     same(output.to_vec()?, [!3; BLOCK])
@@ -202,10 +196,8 @@ fn while_others_spin(device: &Device, _: &Device) -> Result<()> {
     let mut flag = device.zeroed(1)?;
     for &setter in setters {
         let context = || format!("thread {setter}");
-        let outcome = run_block(
-            device,
-            kernels::spin_on_a_buffer(&mut flag, setter, &no_values),
-        );
+        let call = kernels::spin_on_a_buffer(&mut flag, setter, &no_values);
+        let outcome = run_block(device, call);
         expect_panic(outcome, "spin_on_a_buffer", Some(FETCH_LINE)).with_context(context)?;
         let outcome = run_block(device, kernels::spin_on_shared(setter, &no_values));
         expect_panic(outcome, "spin_on_shared", Some(FETCH_LINE)).with_context(context)?;
@@ -218,19 +210,22 @@ fn missed_barrier(device: &Device, _: &Device) -> Result<()> {
     let stayers = BLOCK / 2;
     let mut output = device.zeroed(BLOCK)?;
     let outcome = run_block(device, kernels::leave_early(stayers, &mut output));
-    match (device.as_raw(), outcome) {
-        (RawDevice::Hip { .. } | RawDevice::Cuda { .. }, outcome) => outcome?,
-        (
-            _,
-            Err(
-                error @ Error::KernelPanic {
-                    kernel: "leave_early",
-                    ..
-                },
-            ),
-        ) if error.to_string().contains("barrier") => {}
-        (_, outcome) => bail!("a missed barrier gave {outcome:?}"),
+    if matches!(
+        device.as_raw(),
+        RawDevice::Hip { .. } | RawDevice::Cuda { .. }
+    ) {
+        outcome?;
+    } else {
+        let is_reported = outcome.as_ref().is_err_and(blames_barrier);
+        ensure!(is_reported, "a missed barrier gave {outcome:?}");
     }
     run_block(device, kernels::leave_early(BLOCK, &mut output))?;
     same(output.to_vec()?, [1; BLOCK])
+}
+
+fn blames_barrier(error: &Error) -> bool {
+    let Error::KernelPanic { kernel, .. } = error else {
+        return false;
+    };
+    *kernel == "leave_early" && error.to_string().contains("barrier")
 }

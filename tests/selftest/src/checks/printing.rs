@@ -77,7 +77,9 @@ fn line(thread: usize, round: u32, words: &[u64]) -> String {
 
 /// No line is cut, lost or shown twice, and those of each thread are in order.
 fn whole_lines(device: &Device, _: &Device) -> Result<()> {
-    let (threads, rounds, words) = (300, 3, [u64::MAX, 7]);
+    let threads = 300;
+    let rounds = 3;
+    let words = [u64::MAX, 7];
     let on_device = device.upload(&words)?;
     let heard = listen(device, threads, kernels::print_words(rounds, &on_device))?;
     ensure!(heard.errors.is_empty(), "{}", heard.errors);
@@ -90,7 +92,8 @@ fn whole_lines(device: &Device, _: &Device) -> Result<()> {
 /// Each line is shown or counted as lost, and the next launch has the whole buffer again.
 fn overflow(device: &Device, other: &Device) -> Result<()> {
     // 12 bytes for each word, both as it is sent and as text, and so 4.7 MB.
-    let (threads, words) = (512, [1 << 30; 768]);
+    let threads = 512;
+    let words = [1 << 30; 768];
     let on_device = device.upload(&words)?;
     let heard = listen(device, threads, kernels::print_words(1, &on_device))?;
     let ending = format!(" round 0: {words:?}");

@@ -3,7 +3,7 @@ use fatbin::{Device, Error, Launch, RawDevice};
 use selftest::device_library::{count_threads, increment};
 use selftest::panics::copy;
 
-use super::{Checks, same};
+use super::{Checks, in_threads, same};
 
 pub const CHECKS: Checks = &[
     ("buffers", buffers),
@@ -70,19 +70,16 @@ fn streams(device: &Device, _: &Device) -> Result<()> {
 }
 
 fn threads(device: &Device, _: &Device) -> Result<()> {
-    let work = |start: u32| {
-        let (stream, mut values) = (device.new_stream()?, device.upload(&[start; 500])?);
-        (0..5).try_for_each(|_| stream.launch(500, increment(&mut values)))?;
+    in_threads(4, |number| {
+        let start = number as u32;
+        let stream = device.new_stream()?;
+        let mut values = device.upload(&[start; 500])?;
+        for _ in 0..5 {
+            stream.launch(500, increment(&mut values))?;
+        }
         same(values.to_vec()?, [start + 5; 500])
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> = (0..4)
-            .map(|start| scope.spawn(move || work(start)))
-            .collect();
-        threads
-            .into_iter()
-            .try_for_each(|thread| thread.join().expect("no panic"))
-    })
+    })?;
+    Ok(())
 }
 
 fn peers(device: &Device, other: &Device) -> Result<()> {
@@ -99,8 +96,10 @@ fn peers(device: &Device, other: &Device) -> Result<()> {
     same(here.to_vec()?, [3; 3000])
 }
 
+/// Checks that `launch` has `expected` threads, and that the last has the right index.
 fn count(device: &Device, launch: Launch, expected: u64) -> Result<()> {
-    let (mut all, mut last) = (device.total()?, device.zeroed(1)?);
+    let mut all = device.total()?;
+    let mut last = device.zeroed(1)?;
     device.launch(launch, count_threads(&mut all, &mut last))?;
     same(
         vec![all.get()?, last.to_vec()?[0]],
@@ -110,19 +109,16 @@ fn count(device: &Device, launch: Launch, expected: u64) -> Result<()> {
 
 /// More blocks along y and z than a driver takes at once.
 fn parts(device: &Device, _: &Device) -> Result<()> {
-    [[1, 66_000, 1], [1, 1, 66_000]]
-        .into_iter()
-        .try_for_each(|threads| count(device, Launch::new(threads).with_block([1; 3]), 66_000))
+    for threads in [[1, 66_000, 1], [1, 1, 66_000]] {
+        count(device, Launch::new(threads).with_block([1; 3]), 66_000)?;
+    }
+    Ok(())
 }
 
 fn huge(device: &Device, _: &Device) -> Result<()> {
-    [(1 << 32) - 1, 1 << 32, 1 << 33]
-        .into_iter()
-        .try_for_each(|threads| {
-            count(
-                device,
-                Launch::new(threads).with_block([128, 1, 1]),
-                threads as u64,
-            )
-        })
+    for threads in [(1 << 32) - 1, 1 << 32, 1 << 33] {
+        let launch = Launch::new(threads).with_block([128, 1, 1]);
+        count(device, launch, threads as u64)?;
+    }
+    Ok(())
 }

@@ -50,14 +50,11 @@ fn borrowed(device: &Device, _: &Device) -> Result<()> {
     // These play another library's, whose work we cannot see.
     let its_stream = device.new_stream()?;
     let its_memory = Arc::new(its_stream.upload(&[1_u32; 100])?);
+    // SAFETY: `its_stream` is of this device, and is dropped last.
+    let stream = unsafe { Stream::from_raw(device, its_stream.as_raw()) };
+    let second_element = its_memory.as_raw().wrapping_add(1);
     // SAFETY: the memory is kept by its clone, and our work is in the stream that has written it.
-    let (stream, mut values) = unsafe {
-        let stream = Stream::from_raw(device, its_stream.as_raw());
-        (
-            stream,
-            Buffer::from_raw(device, its_memory.as_raw().add(1), 99, its_memory.clone())?,
-        )
-    };
+    let mut values = unsafe { Buffer::from_raw(device, second_element, 99, its_memory.clone())? };
     stream.launch(100, increment(&mut values))?;
     drop((stream, values));
     let is_kept = Arc::strong_count(&its_memory) == 2;
@@ -90,10 +87,8 @@ fn facts(device: &Device, _: &Device) -> Result<()> {
         "only a GPU tells its memory"
     );
     let mut values = device.zeroed(1)?;
-    let occupancy = device.occupancy(
-        Launch::new(1).with_block([256, 1, 1]),
-        increment(&mut values),
-    )?;
+    let launch = Launch::new(1).with_block([256, 1, 1]);
+    let occupancy = device.occupancy(launch, increment(&mut values))?;
     // So small a kernel is limited by threads alone, but on RDNA HIP may count half a unit.
     let blocks = (limits.threads_per_unit / 256).max(1);
     let found = (occupancy.blocks_per_unit, occupancy.share);

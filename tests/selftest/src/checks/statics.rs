@@ -12,10 +12,12 @@ pub const CHECKS: Checks = &[
 
 /// One kernel sees what another has stored. On the CPU, other checks may be adding too.
 fn statics(device: &Device, _: &Device) -> Result<()> {
-    let (mut before, mut after) = (device.zeroed(1)?, device.zeroed(1)?);
+    let mut before = device.zeroed(1)?;
+    let mut after = device.zeroed(1)?;
     device.launch(1, kernels::raise_count(7, &mut before))?;
     device.launch(1, kernels::read_count(&mut after))?;
-    let (before, after) = (before.to_vec()?[0], after.to_vec()?[0]);
+    let before = before.to_vec()?[0];
+    let after = after.to_vec()?[0];
     ensure!(
         before >= 1000 && after >= before + 7,
         "the count went from {before} to {after}"

@@ -31,7 +31,8 @@ fn instructions(device: &Device, _: &Device) -> Result<()> {
     let (triples, _) = words.as_chunks::<3>();
     let len = triples.len();
     let operands = device.upload(triples)?;
-    let (mut results, mut indices) = (device.zeroed(len)?, device.zeroed(len)?);
+    let mut results = device.zeroed(len)?;
+    let mut indices = device.zeroed(len)?;
     let call = kernels::use_instructions(&operands, &mut results, &mut indices);
     device.launch(len, call)?;
 

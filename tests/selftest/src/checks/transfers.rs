@@ -35,14 +35,15 @@ fn views(device: &Device, _: &Device) -> Result<()> {
 fn copies(device: &Device, other: &Device) -> Result<()> {
     const LEN: usize = 1000;
     let values = random(LEN, u32::MAX - 1);
-    let (first, second, far) = (
-        device.new_stream()?,
-        device.new_stream()?,
-        other.new_stream()?,
-    );
-    let (mut pinned, mut pinned_too) = (device.pinned(LEN)?, device.pinned(LEN)?);
-    let (mut here, mut here_too) = (first.temporary(LEN)?, second.temporary(LEN)?);
-    let (mut there, mut pinned_there) = (other.zeroed(LEN)?, other.pinned(LEN)?);
+    let first = device.new_stream()?;
+    let second = device.new_stream()?;
+    let far = other.new_stream()?;
+    let mut pinned = device.pinned(LEN)?;
+    let mut pinned_too = device.pinned(LEN)?;
+    let mut here = first.temporary(LEN)?;
+    let mut here_too = second.temporary(LEN)?;
+    let mut there = other.zeroed(LEN)?;
+    let mut pinned_there = other.pinned(LEN)?;
     same(pinned.as_slice()?.to_vec(), [0; LEN])?;
 
     pinned.as_mut_slice()?.copy_from_slice(&values);
@@ -111,7 +112,8 @@ fn fills(device: &Device, _: &Device) -> Result<()> {
 fn pool(device: &Device, _: &Device) -> Result<()> {
     // No other check has this size.
     const LEN: usize = 77_777;
-    let (stream, next) = (device.new_stream()?, device.new_stream()?);
+    let stream = device.new_stream()?;
+    let next = device.new_stream()?;
     let mut results = device.zeroed(40)?;
     let mut addresses = Vec::new();
     for round in 0..40 {

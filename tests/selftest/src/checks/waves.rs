@@ -50,7 +50,8 @@ fn sum(values: &[u32]) -> u64 {
 
 /// What thread `place` of a block should see in waves of `size` lanes.
 fn in_wave(block: &[u32], size: usize, place: usize) -> InWave {
-    let (number, lane) = (place / size, place % size);
+    let number = place / size;
+    let lane = place % size;
     let wave = block.chunks(size).nth(number).expect("it is in the block");
     let value = wave[lane];
     let of_lane = |source: usize| wave.get(source).copied().unwrap_or(value);

@@ -119,10 +119,12 @@ macro_rules! check {
             let operands = Vec::from_iter(triples.as_chunks().0.iter().map(pairs_of));
             let len = operands.len();
             let uploaded = device.upload(&operands)?;
-            let (mut of_pairs, mut of_singles) = (device.zeroed(len)?, device.zeroed(len)?);
+            let mut of_pairs = device.zeroed(len)?;
+            let mut of_singles = device.zeroed(len)?;
             let call = kernels::$arithmetic(&uploaded, &mut of_pairs, &mut of_singles);
             device.launch(len, call)?;
-            let (of_pairs, of_singles) = (of_pairs.to_vec()?, of_singles.to_vec()?);
+            let of_pairs = of_pairs.to_vec()?;
+            let of_singles = of_singles.to_vec()?;
             for (index, triple) in triples.iter().enumerate() {
                 let [x, y, z] = triple.map(|bits| <$half>::from_bits(bits).to_f64());
                 let [sum, difference] = [y, -y].map(|y| format.sum(x, y));
