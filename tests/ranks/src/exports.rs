@@ -1,7 +1,7 @@
 //! `IpcBuffer` by itself, with MPI only to pass the handle and to take turns.
 
 use anyhow::{Result, ensure};
-use fatbin::{Home, IpcBuffer, IpcHandle, RawDevice};
+use fatbin::{Device, Home, IpcBuffer, IpcHandle, RawDevice};
 use fatbin_mpi::mpi::topology::{Color, SimpleCommunicator};
 use fatbin_mpi::mpi::traits::{Communicator, CommunicatorCollectives, Root};
 
@@ -29,43 +29,65 @@ fn export(job: &Job, wanted: Home) -> Result<()> {
     let is_reached = wanted == Home::Host || home_of_heap == Home::Device;
 
     if node.rank() == 0 {
-        let mut made = IpcBuffer::new(device, LEN, wanted)?;
-        same(&made.to_vec()?, &[0; LEN])?;
-        made.write(0, &numbers_of(7, LEN))?;
-        made.synchronize()?;
-        let is_on_gpu = made.as_raw_on_host().is_none();
-        broadcast(&node, Some(made.handle()))?;
-        node.barrier();
-        drop(made);
-        if is_on_gpu && is_reached && node.size() > 1 {
-            ensure!(shared_files()? == 1, "it was freed while it was open");
-        }
-        node.barrier();
-        node.barrier();
-        device.release_memory()?;
-        node.barrier();
-        return Ok(());
+        make_and_drop(device, &node, wanted, is_reached)
+    } else {
+        open_and_read(device, &node, is_reached)
     }
+}
 
-    let handle = broadcast(&node, None)?;
+/// The points at which a node's ranks wait for each other, in order.
+enum Point {
+    AllHaveOpened,
+    MakerHasDropped,
+    AllHaveClosed,
+    MakerHasFreed,
+}
+
+fn wait_at(node: &SimpleCommunicator, _: Point) {
+    node.barrier();
+}
+
+fn make_and_drop(
+    device: &Device,
+    node: &SimpleCommunicator,
+    home: Home,
+    is_reached: bool,
+) -> Result<()> {
+    let mut made = IpcBuffer::new(device, LEN, home)?;
+    same(&made.to_vec()?, &[0; LEN])?;
+    made.write(0, &numbers_of(7, LEN))?;
+    made.synchronize()?;
+    let is_on_gpu = made.as_raw_on_host().is_none();
+    broadcast(node, Some(made.handle()))?;
+    wait_at(node, Point::AllHaveOpened);
+    drop(made);
+    if is_on_gpu && is_reached && node.size() > 1 {
+        ensure!(shared_files()? == 1, "it was freed while it was open");
+    }
+    wait_at(node, Point::MakerHasDropped);
+    wait_at(node, Point::AllHaveClosed);
+    device.release_memory()?;
+    wait_at(node, Point::MakerHasFreed);
+    Ok(())
+}
+
+fn open_and_read(device: &Device, node: &SimpleCommunicator, is_reached: bool) -> Result<()> {
+    let handle = broadcast(node, None)?;
     // SAFETY: the maker has done with writing, and waits for this rank before it ends.
-    let (opened, mistyped) = unsafe {
-        (
-            IpcBuffer::<u32>::open(device, &handle),
-            IpcBuffer::<f32>::open(device, &handle),
-        )
-    };
+    let opened = unsafe { IpcBuffer::<u32>::open(device, &handle) };
+    // SAFETY: no element of it is used.
+    let mistyped = unsafe { IpcBuffer::<f32>::open(device, &handle) };
     fails_with(mistyped, "does not hold `f32`")?;
-    node.barrier();
-    node.barrier();
+    wait_at(node, Point::AllHaveOpened);
+    wait_at(node, Point::MakerHasDropped);
     match opened {
         Ok(opened) => same(&opened.to_vec()?, &numbers_of(7, LEN))?,
         Err(error) if is_reached => return Err(error.into()),
         refused => fails_with(refused, "make it with `Home::Host`")?,
     }
-    node.barrier();
-    node.barrier();
-    // SAFETY: it is gone.
+    wait_at(node, Point::AllHaveClosed);
+    wait_at(node, Point::MakerHasFreed);
+    // SAFETY: no element of it is used.
     let late = unsafe { IpcBuffer::<u32>::open(device, &handle) };
     fails_with(late, "its maker has dropped it")
 }

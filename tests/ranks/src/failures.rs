@@ -45,6 +45,7 @@ fn all_fail_with(job: &Job, outcome: Result<()>, words: &str) -> Result<()> {
     fails_with(outcome, words)
 }
 
+/// Where the other ranks are when the last one fails.
 #[derive(Clone, Copy, Debug)]
 enum Wait {
     AtTheEnd,
@@ -56,6 +57,7 @@ enum Wait {
     ForASignal,
 }
 
+/// Has the last rank `fail` once for each [`Wait`].
 fn everywhere(job: &Job, words: &str, fail: fn() -> Result<()>) -> Result<()> {
     use Wait::*;
 
@@ -161,9 +163,13 @@ fn unequal(job: &Job) -> Result<()> {
     let words = format!("rank 0 allocates 5 elements of `u32`, but rank {last} allocates 6");
     fails_with(outcome, &words)?;
 
-    let outcome = job.run(|ranks| match is_last(ranks) {
-        true => Ok(ranks.symmetric::<f32>(5).map(drop)?),
-        false => Ok(ranks.symmetric::<u32>(5).map(drop)?),
+    let outcome = job.run(|ranks| {
+        if is_last(ranks) {
+            ranks.symmetric::<f32>(5)?;
+        } else {
+            ranks.symmetric::<u32>(5)?;
+        }
+        Ok(())
     });
     fails_with(outcome, "allocates 5 elements of `f32`")?;
 
@@ -173,9 +179,11 @@ fn unequal(job: &Job) -> Result<()> {
     });
     fails_with(outcome, "opens symmetric buffer 1")?;
 
-    let outcome = job.run(|ranks| match is_last(ranks) {
-        true => Ok(()),
-        false => Ok(ranks.barrier()?),
+    let outcome = job.run(|ranks| {
+        if !is_last(ranks) {
+            ranks.barrier()?;
+        }
+        Ok(())
     });
     fails_with(outcome, "is at a barrier, but rank")
 }
@@ -207,9 +215,10 @@ fn missed_barrier(job: &Job) -> Result<()> {
 }
 
 fn missed_signal(job: &Job) -> Result<()> {
-    let words = match all_have_atomic_updates(job)? {
-        true => "no rank is left to give this signal",
-        false => "no atomic updates",
+    let words = if all_have_atomic_updates(job)? {
+        "no rank is left to give this signal"
+    } else {
+        "no atomic updates"
     };
     in_vain(job, |window| wait_in_vain(window), words)
 }

@@ -238,7 +238,7 @@ fn freeing(ranks: &Ranks) -> Result<()> {
         same(&copy.to_vec()?, &numbers_of(first, LEN))?;
     }
     ranks.barrier()?;
-    // There is a board for each part, and the boards stay.
+    // Each part came with a second file, on which the ranks' kernels meet, and those stay.
     let files = crate::shared_files()?;
     ensure!(Some(2 * files) == files_at_first, "{files} files are left");
     Ok(())
