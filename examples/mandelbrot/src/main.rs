@@ -27,8 +27,8 @@ fn main() -> Result<()> {
     device.launch([WIDTH, HEIGHT], draw(view, &mut image))?;
     let pixels = image.to_vec()?;
 
-    let area =
-        pixels.iter().filter(|&&pixel| pixel == [0; 3]).count() as f64 * view.step * view.step;
+    let inside = pixels.iter().filter(|&&pixel| pixel == [0; 3]).count();
+    let area = inside as f64 * view.step * view.step;
     ensure!(
         (area / AREA - 1.0).abs() < 0.01,
         "the set's area came out as {area}, not {AREA}"

@@ -19,28 +19,18 @@ fn main() -> Result<()> {
         .map(|index| (index % 7) as f32)
         .collect();
     let mut product = device.zeroed(ROWS * COLUMNS)?;
-    device.launch(
-        [COLUMNS, ROWS],
-        multiply(
-            INNER,
-            &device.upload(&left)?,
-            &device.upload(&right)?,
-            &mut product,
-        ),
-    )?;
+    let left_buffer = device.upload(&left)?;
+    let right_buffer = device.upload(&right)?;
+    let call = multiply(INNER, &left_buffer, &right_buffer, &mut product);
+    device.launch([COLUMNS, ROWS], call)?;
 
-    let element = |index: usize| -> f32 {
-        (0..INNER)
-            .map(|k| left[index / COLUMNS * INNER + k] * right[k * COLUMNS + index % COLUMNS])
-            .sum()
-    };
-    ensure!(
-        product
-            .to_vec()?
-            .into_iter()
-            .eq((0..ROWS * COLUMNS).map(element)),
-        "the product is wrong"
-    );
+    for (index, found) in product.to_vec()?.into_iter().enumerate() {
+        let row = index / COLUMNS;
+        let column = index % COLUMNS;
+        let term = |k: usize| left[row * INNER + k] * right[k * COLUMNS + column];
+        let expected: f32 = (0..INNER).map(term).sum();
+        ensure!(found == expected, "the product is wrong");
+    }
     println!("the {ROWS} by {COLUMNS} product is right");
     Ok(())
 }

@@ -8,11 +8,12 @@ const LEN: usize = 1 << 20;
 fn main() -> Result<()> {
     let kernels = fatbin::embedded!();
     let mut gpus = Device::open_all(&kernels)?.into_iter();
-    let mut next_device = || {
-        gpus.next()
-            .map_or_else(|| Device::open_with(&kernels, DeviceSpec::Cpu), Ok)
+    let mut next_device = || match gpus.next() {
+        Some(gpu) => Ok(gpu),
+        None => Device::open_with(&kernels, DeviceSpec::Cpu),
     };
-    let (first, second) = (next_device()?, next_device()?);
+    let first = next_device()?;
+    let second = next_device()?;
     eprintln!("from {first} to {second}");
 
     let mut numbers = first.zeroed(LEN)?;

@@ -40,9 +40,13 @@ fn main() -> fatbin::Result<()> {
     }
 
     let results = streams[1].download(&values)?.wait()?;
-    let expected =
-        (0..LEN as u32).map(|number| (0..=REPLAYS).fold(number, |value, _| 3 * value + 1));
-    assert!(results.into_iter().eq(expected), "the results are wrong");
+    for (mut expected, found) in (0..).zip(results) {
+        // Once in the pipeline, and once in each replay.
+        for _ in 0..=REPLAYS {
+            expected = 3 * expected + 1;
+        }
+        assert_eq!(found, expected, "the results are wrong");
+    }
     println!("all {LEN} results are right");
     Ok(())
 }
