@@ -17,6 +17,13 @@ fn the_checks_pass_on_the_cpu() {
 }
 
 #[test]
+fn a_misspelt_check_is_refused() {
+    let Some(()) = mpi() else { return };
+    let ran = start(&machine(), 1, &CHECKS).arg("gett").run();
+    ran.exits(1).says(&["`gett` is no check"]);
+}
+
+#[test]
 fn the_checks_pass_on_the_checking_device() {
     let Some(()) = mpi() else { return };
     let machine = machine();

@@ -16,7 +16,7 @@ pub const CHECKS: Checks = &[
     ("by-block", |job| job.run(by_block)),
     ("atomics", atomics),
     ("barrier", |job| job.run(barrier)),
-    ("signals", |job| job.run(signals)),
+    ("signals", signals),
     ("windows", |job| job.run(windows)),
     ("freeing", |job| job.run(freeing)),
     ("out-of-reach", out_of_reach),
@@ -171,21 +171,25 @@ fn barrier(ranks: &Ranks) -> Result<()> {
     same(&field.own()?.to_vec()?, &[expected as u32])
 }
 
-fn signals(ranks: &Ranks) -> Result<()> {
+fn signals(job: &Job) -> Result<()> {
+    let outcome = job.run(pass_a_signal_on);
+    if all_have_atomic_updates(job)? {
+        return outcome;
+    }
+    fails_with(outcome, "no atomic updates")
+}
+
+fn pass_a_signal_on(ranks: &Ranks) -> Result<()> {
     let device = ranks.device();
     let mut field = ranks.symmetric(1)?;
     let mut signals = ranks.symmetric(1)?;
     let ring = Ring::of(ranks, &field);
-    let can_signal = signals.has_atomic_updates();
     let mut copy = device.zeroed(1)?;
     let mut field = field.open()?;
     let mut signals = signals.open()?;
-    if can_signal {
-        let call = signal_next(&mut field, &mut signals, ring.next(), &mut copy);
-        device.launch(1, call)?;
-        same(&copy.to_vec()?, &[100 + ring.back(1) as u32])?;
-    }
-    Ok(())
+    let call = signal_next(&mut field, &mut signals, ring.next(), &mut copy);
+    device.launch(1, call)?;
+    same(&copy.to_vec()?, &[100 + ring.back(1) as u32])
 }
 
 /// Nothing but a launch may use an open buffer.

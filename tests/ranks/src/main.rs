@@ -5,6 +5,8 @@ mod failures;
 mod heap;
 mod messages;
 
+use std::process::ExitCode;
+
 use anyhow::{Context, Result, ensure};
 use fatbin::Device;
 use fatbin_mpi::mpi::topology::SimpleCommunicator;
@@ -32,10 +34,19 @@ const GROUPS: [Checks; 4] = [
     failures::CHECKS,
 ];
 
-fn main() -> Result<()> {
+fn main() -> Result<ExitCode> {
     let started = mpi::initialize_with_threading(mpi::Threading::Funneled);
     let (universe, _) = started.context("MPI has been started already")?;
-    let world = universe.world();
+    let Err(error) = run(universe.world()) else {
+        return Ok(ExitCode::SUCCESS);
+    };
+    // In one write, or the ranks' words would mix, and while MPI runs, or the launcher could end this rank first.
+    let line = format!("Error: {error:#}\n");
+    eprint!("{line}");
+    Ok(ExitCode::FAILURE)
+}
+
+fn run(world: SimpleCommunicator) -> Result<()> {
     let device = open_device(&fatbin::embedded!());
     let device = Ranks::run(&world, device, |ranks| anyhow::Ok(ranks.device().clone()))?;
     let job = Job { world, device };
@@ -47,6 +58,7 @@ fn main() -> Result<()> {
     if named == ["large"] {
         return job.run(|ranks| Ok(ranks.symmetric::<u8>(16 << 20).map(drop)?));
     }
+    ensure_known(&named)?;
     for &(name, check) in GROUPS.into_iter().flatten() {
         if !named.is_empty() && !named.iter().any(|wanted| wanted == name) {
             continue;
@@ -59,6 +71,19 @@ fn main() -> Result<()> {
         if rank == 0 {
             println!("{name}: ok");
         }
+    }
+    Ok(())
+}
+
+/// A misspelt name must not pass by running nothing.
+fn ensure_known(names: &[String]) -> Result<()> {
+    let known = Vec::from_iter(GROUPS.into_iter().flatten().map(|(name, _)| *name));
+    for name in names {
+        ensure!(
+            known.contains(&name.as_str()),
+            "`{name}` is no check: name some of {}",
+            known.join(", ")
+        );
     }
     Ok(())
 }

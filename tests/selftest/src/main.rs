@@ -7,7 +7,7 @@ mod checks;
 
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fatbin::{Device, DeviceSpec, Kernels};
 
 fn kernels() -> Result<Kernels> {
@@ -18,10 +18,10 @@ fn kernels() -> Result<Kernels> {
 }
 
 fn main() -> Result<ExitCode> {
+    let names = names_of_checks()?;
     let kernels = kernels()?;
     let devices = devices_to_check(&kernels)?;
     let others = other_devices(&kernels, &devices)?;
-    let names: Vec<String> = std::env::args().skip(1).collect();
     for device in &devices {
         println!("checking {device}");
     }
@@ -41,6 +41,20 @@ fn main() -> Result<ExitCode> {
         return Ok(ExitCode::FAILURE);
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// The arguments. A misspelt one must not pass by running nothing.
+fn names_of_checks() -> Result<Vec<String>> {
+    let known = Vec::from_iter(checks::all().map(|(name, _)| name));
+    let names = Vec::from_iter(std::env::args().skip(1));
+    for name in &names {
+        ensure!(
+            name == "all" || known.contains(&name.as_str()),
+            "`{name}` is no check: name `all`, or some of {}",
+            known.join(", ")
+        );
+    }
+    Ok(names)
 }
 
 /// At least one.
