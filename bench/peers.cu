@@ -107,3 +107,6 @@ extern "C" double seconds_to_create_context() {
   cuDevicePrimaryCtxRetain(&context, 0);
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
+
+// A peer that has failed would only seem quick. It is asked after a measure, so that the asking is not timed.
+extern "C" int last_error() { return cudaGetLastError(); }

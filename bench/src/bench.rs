@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use fatbin::{Buffer, Device, DeviceSpec, Kernels, Plain};
 use libloading::Library;
 
@@ -33,6 +33,15 @@ impl Bench {
             seconds_to_create_context,
             peers,
         })
+    }
+
+    /// Fails if any call of the peers to CUDA's runtime has.
+    pub fn check_peers(&self) -> Result<()> {
+        // SAFETY: the library has this function, with this signature.
+        let last_error = unsafe { self.peers.get::<extern "C" fn() -> i32>(b"last_error") }?;
+        let code = last_error();
+        ensure!(code == 0, "a peer has failed with CUDA's error {code}");
+        Ok(())
     }
 
     pub fn rig(&self) -> Rig<'_> {

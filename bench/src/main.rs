@@ -39,6 +39,7 @@ fn main() -> Result<()> {
     for (name, measure) in measures::ALL {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {
             measure(&bench).context(name)?;
+            bench.check_peers().context(name)?;
         }
     }
     Ok(())
