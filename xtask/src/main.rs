@@ -29,8 +29,11 @@ enum Task {
     Bench(bench::Bench),
     /// Test on this machine's GPUs, and print a report to paste
     Hardware,
-    /// Fuzz every parser at once
+    /// Fuzz the parsers, each on a core of its own
     Fuzz {
+        #[arg(value_parser = fuzz::TARGETS, default_values = fuzz::TARGETS)]
+        targets: Vec<String>,
+        /// For each
         #[arg(long, default_value_t = 600)]
         seconds: u32,
     },
@@ -43,7 +46,9 @@ fn main() -> ExitCode {
         Task::Ci => in_workspace(ci::run),
         Task::Bench(bench) => in_workspace(|shell| bench.run(shell)),
         Task::Hardware => in_workspace(hardware::run),
-        Task::Fuzz { seconds } => in_workspace(|shell| fuzz::run(shell, seconds)),
+        Task::Fuzz { targets, seconds } => {
+            in_workspace(|shell| fuzz::run(shell, &targets, seconds))
+        }
     };
     if let Err(error) = outcome {
         eprintln!("error: {error:#}");

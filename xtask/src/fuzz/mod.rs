@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-const TARGETS: [&str; 10] = [
+pub const TARGETS: [&str; 10] = [
     "target_id",
     "bundle",
     "code_object",
@@ -25,7 +25,7 @@ const COVERAGE: &str = "-Cpasses=sancov-module -Cllvm-args=-sanitizer-coverage-l
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters -Cllvm-args=-sanitizer-coverage-pc-table \
     -Cllvm-args=-sanitizer-coverage-trace-compares";
 
-pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
+pub fn run(shell: &Shell, targets: &[String], seconds: u32) -> Result<()> {
     let host = cmd!(shell, "rustc --print host-tuple").read()?;
     let build = cmd!(
         shell,
@@ -40,9 +40,24 @@ pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
         .run()?;
     seeds::write(shell)?;
 
+    // Their time is the clock's, so each needs a core to itself.
+    let cores = std::thread::available_parallelism()?.get();
+    let mut has_passed = true;
+    for some in targets.chunks(cores) {
+        has_passed &= run_together(shell, &host, some, seconds)?;
+    }
+    ensure!(
+        has_passed,
+        "a fuzzer found something: its log and its input are in target/fuzz"
+    );
+    Ok(())
+}
+
+/// Tells whether none has found anything.
+fn run_together(shell: &Shell, host: &str, targets: &[String], seconds: u32) -> Result<bool> {
     let mut children = Vec::new();
-    for target in TARGETS {
-        children.push((target, start(shell, &host, target, seconds)?));
+    for target in targets {
+        children.push((target, start(shell, host, target, seconds)?));
     }
     let mut has_passed = true;
     for (target, mut child) in children {
@@ -51,11 +66,7 @@ pub fn run(shell: &Shell, seconds: u32) -> Result<()> {
         let summary = log.lines().last().unwrap_or_default();
         println!("{target}: {summary}");
     }
-    ensure!(
-        has_passed,
-        "a fuzzer found something: its log and its input are in target/fuzz"
-    );
-    Ok(())
+    Ok(has_passed)
 }
 
 fn log_of(target: &str) -> String {
