@@ -1,5 +1,6 @@
-//! What a kernel's author does all day: `test`, `bench`, `check` and `asm`, and the warning of spills.
+//! What a kernel's author does all day: `run`, `test`, `bench`, `check` and `asm`, and the warning of spills.
 
+use fatbin_format::bundle::Bundle;
 use serde_json::Value;
 
 use crate::support::*;
@@ -35,7 +36,7 @@ fn tests_and_benchmarks_get_the_code_for_this_machine() {
             .arg("dev")
             .args(arguments)
             .current_dir(fixture.path(""));
-        xtask.env("CARGO_TARGET_DIR", kept("fixtures")).run()
+        xtask.env("CARGO_TARGET_DIR", fixture.target("")).run()
     };
     fixture.dist().run().succeeds();
     let bytes = &manifest_in(&fixture.path("dist"))["bundle"]["bytes"];
@@ -55,6 +56,29 @@ fn tests_and_benchmarks_get_the_code_for_this_machine() {
     let ran = on(&Machine::new(), &measuring).succeeds();
     ran.says(&["no GPU code is built", "1 passed"])
         .omits(&as_shipped);
+}
+
+#[test]
+fn run_builds_for_this_machine_alone() {
+    let fixture = Fixture::with_host("4711", "");
+    let list =
+        "kernels = '.'\nhost = 'host'\ntargets = ['gfx1100', 'gfx1102', 'gfx11-generic', 'sm_75']";
+    fixture.write("targets.toml", list);
+    let main = "fn main() { std::fs::write(std::env::args().nth(1).unwrap(), fatbin_macros::embedded!()).unwrap() }";
+    fixture.write("host/src/main.rs", [AS_FATBIN, main].concat());
+
+    let machine = Machine::new().hip(604, &[gpu("gfx1102")]);
+    let mut run = machine.command(env!("CARGO_BIN_EXE_xtask"));
+    run.args(["run", "--", "its bundle"]);
+    run.current_dir(fixture.path(""));
+    run.env("CARGO_TARGET_DIR", fixture.target(""));
+    run.run().succeeds();
+
+    let bytes = std::fs::read(fixture.path("its bundle")).unwrap();
+    let bundle = Bundle::parse(&bytes).unwrap();
+    let mut ids = Vec::from_iter(bundle.entries().map(|(id, _)| id));
+    ids.retain(|id| !id.starts_with("host-"));
+    assert_eq!(ids, ["hipv4-amdgcn-amd-amdhsa--gfx1102"]);
 }
 
 #[test]
@@ -89,7 +113,7 @@ fn check_gives_each_error_once_with_its_place_and_makes_no_code() {
         placed.map(describe).collect::<Vec<_>>().join("\n")
     };
     assert_eq!(messages(0), "");
-    assert!(!kept("fixtures/fatbin/objects").exists());
+    assert!(!fixture.target("fatbin/objects").exists());
 
     fixture.kernels(&format!("fn idle() {{}}\n{SMALL_KERNEL}"));
     assert_eq!(messages(0), "4:4 function `idle` is never used");

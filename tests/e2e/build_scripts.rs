@@ -40,7 +40,7 @@ pub fn cargo_build(fixture: &Fixture) -> Command {
     cargo
         .args(["build", "--package=host"])
         .current_dir(fixture.path(""))
-        .env("CARGO_TARGET_DIR", kept("fixtures"))
+        .env("CARGO_TARGET_DIR", fixture.target(""))
         .env("CARGO_PROFILE_DEV_DEBUG", "0");
     cargo
 }
@@ -48,7 +48,7 @@ pub fn cargo_build(fixture: &Fixture) -> Command {
 #[track_caller]
 fn builds(fixture: &Fixture, cargo: &mut Command, number: u32) -> Ran {
     let ran = cargo.run().succeeds();
-    fixture.agrees_on(number, &kept("fixtures/debug/host"));
+    fixture.agrees_on(number, &fixture.target("debug/host"));
     ran
 }
 

@@ -225,22 +225,14 @@ fn link_hip_links_the_library() {
         return;
     };
     let mut build = command(env!("CARGO"));
-    build
-        .args([
-            "rustc",
-            "--locked",
-            "-p=cells",
-            "--bin=cells",
-            "--features=link-hip",
-            "--target-dir",
-        ])
-        .arg(kept("link-hip"));
-    build
-        .args(["--", "-L"])
-        .arg(library.parent().unwrap())
-        .run()
-        .succeeds();
-    let linked = kept("link-hip/debug/cells");
+    build.args(["build", "--locked", "--bin=cells"]);
+    build.arg("--features=cells/link-hip");
+    // With these the dependencies have the features that they had for the tests, and are not compiled again.
+    build.args(["--workspace", "--test=grids"]);
+    build.arg("--target-dir").arg(target_folder());
+    build.env("LIBRARY_PATH", library.parent().unwrap());
+    build.run().succeeds();
+    let linked = target_folder().join("debug/cells");
     command("ldd").arg(&linked).run().says(&["libamdhip64"]);
     // Plain cargo built it.
     command(&linked)

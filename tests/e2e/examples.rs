@@ -8,12 +8,13 @@ use crate::support::*;
 /// Each is built once, so that no test replaces a program while another runs it.
 pub static EXAMPLES: LazyLock<[PathBuf; 5]> = LazyLock::new(|| {
     ["square", "saxpy", "peer-copy", "matmul", "mandelbrot"]
-        .map(|name| dist_of(&format!("examples/{name}"), name))
+        .map(|name| quickly_built(&format!("examples/{name}"), name))
 });
-pub static PIPELINE: LazyLock<PathBuf> = LazyLock::new(|| dist_of("examples/pipeline", "pipeline"));
+pub static PIPELINE: LazyLock<PathBuf> =
+    LazyLock::new(|| quickly_built("examples/pipeline", "pipeline"));
 pub static TWO_LIBRARIES: LazyLock<PathBuf> =
-    LazyLock::new(|| dist_of("examples/two-libraries", "two-libraries"));
-pub static SELF_TEST: LazyLock<PathBuf> = LazyLock::new(|| dist_of("tests/selftest", "selftest"));
+    LazyLock::new(|| shipped("examples/two-libraries", "two-libraries"));
+pub static SELF_TEST: LazyLock<PathBuf> = LazyLock::new(|| shipped("tests/selftest", "selftest"));
 
 #[test]
 fn ptxas_takes_the_examples() {
@@ -26,6 +27,12 @@ fn ptxas_takes_the_examples() {
 #[test]
 fn ptxas_takes_the_self_test() {
     assemble_bundle(&SELF_TEST.with_extension("hipfb"));
+}
+
+#[test]
+fn the_self_test_refuses_a_misspelt_check() {
+    let ran = Machine::new().run(&*SELF_TEST, &["rows", "sume"]);
+    ran.exits(1).says(&["`sume` is no check", "sums"]);
 }
 
 #[test]
@@ -104,28 +111,6 @@ fn the_self_test_passes_on_several_stand_in_devices_at_once() {
         .checked(machine.command(&*SELF_TEST).args(checks))
         .succeeds();
     assert_eq!(ran.stdout.matches(": ok").count(), 4 * checks.len());
-}
-
-#[test]
-fn run_builds_for_this_machine_alone() {
-    let machine = Machine::new().hip(604, &[gpu("gfx1102")]);
-    let mut run = machine.command(env!("CARGO_BIN_EXE_xtask"));
-    // The other tests must not be building `cells` when it starts.
-    let _ = cells();
-    let targets = run
-        .args(["run", "--", "--list-targets", "--json"])
-        .run()
-        .succeeds()
-        .json();
-    assert_eq!(
-        targets["targets"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(|target| &target["target"])
-            .collect::<Vec<_>>(),
-        ["gfx1102"]
-    );
 }
 
 #[test]

@@ -11,7 +11,8 @@ fn the_arm_release_runs_and_uses_vectors() {
     if tools.contains(&None) || rust_target(ARM).is_none() {
         return;
     }
-    let release = cells_for(ARM);
+    let (mut dist, release) = cells_for(ARM);
+    dist.run().succeeds();
     assert_eq!(manifest_in(&release)["host"]["triple"], ARM);
     for device in ["auto", "check:64"] {
         let mut qemu = Machine::new().command("qemu-aarch64");
@@ -34,7 +35,8 @@ fn the_release_for_an_old_glibc_runs_under_that_glibc() {
     let (Some(_), Some(glibc)) = (tool("cargo-zigbuild"), named_by("TEST_GLIBC_2_17")) else {
         return;
     };
-    let release = cells_for("x86_64-unknown-linux-gnu.2.17");
+    let (mut dist, release) = cells_for("x86_64-unknown-linux-gnu.2.17");
+    unoptimised(&mut dist).run().succeeds();
     assert_eq!(manifest_in(&release)["host"]["glibc_floor"], "2.17");
     let count = |program: &std::path::Path| {
         let mut loader = Machine::new().command(glibc.join("ld-2.17.so"));

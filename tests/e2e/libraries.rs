@@ -58,7 +58,7 @@ fn a_program_and_two_libraries_work_on_one_buffer() {
 
 #[test]
 fn a_program_without_kernels_uses_a_gpu_that_its_libraries_have_code_for() {
-    let program = dist_of("examples/no-kernels", "no-kernels");
+    let program = shipped("examples/no-kernels", "no-kernels");
     let machine = Machine::new().hip(604, &[gpu("gfx1100"), gpu("gfx1030")]);
     let ran = machine.checked(&mut machine.command(&program)).succeeds();
     ran.says(&["running on hip:1", "target gfx1030", "right"]);
@@ -144,7 +144,7 @@ fn a_library_is_built_with_the_applications_patches_and_its_source_is_left_alone
     let elsewhere = tempfile::tempdir().unwrap();
     let fixture = with_library(elsewhere.path());
     cargo_build(&fixture).arg("--offline").run().succeeds();
-    let [library] = &ptx_of(&fixture, &kept("fixtures/debug/host"))[..] else {
+    let [library] = &ptx_of(&fixture, &fixture.target("debug/host"))[..] else {
         panic!("only the library has a build script")
     };
     assert!(

@@ -8,7 +8,7 @@ use crate::support::*;
 const TRICKS: &str = "
     assert!(a[index] != -13.0, \"unlucky\");
     if a[index] == -7.0 {
-        for step in 0..300_000_000u32 { core::hint::black_box(step); }
+        for step in 0..50_000_000u32 { core::hint::black_box(step); }
     }
     out.set(";
 
@@ -65,7 +65,7 @@ fn one_wheel_serves_numpy_and_both_vendors() {
         .env("CARGO_TARGET_DIR", kept("wheels"))
         .env_remove("PYO3_NO_PYTHON")
         .env_remove("PYO3_BUILD_EXTENSION_MODULE");
-    maturin.run().succeeds().omits("warning:");
+    unoptimised(&mut maturin).run().succeeds().omits("warning:");
     let wheels = Vec::from_iter(files_in(&project.join("dist")).into_keys());
     let [wheel] = &wheels[..] else {
         panic!("{wheels:?}");

@@ -94,7 +94,7 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
         ("CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_OPT_LEVEL", "1"),
         ("CARGO_INCREMENTAL", "1"),
     ];
-    std::fs::remove_dir_all(kept("fixtures/fatbin/objects")).unwrap();
+    fixture.forget_objects();
     fixture.kernels(KERNEL);
     fixture
         .command(&["--jobs=1"])
@@ -109,7 +109,7 @@ fn the_hosts_settings_do_not_reach_the_gpu_code() {
 fn a_damaged_cache_is_repaired_and_a_failed_build_keeps_the_last_output() {
     let fixture = fixture();
     let expected = files_in(&fixture.path("out"));
-    let cached = kept("fixtures/fatbin/objects/fixture/gfx1100.cached");
+    let cached = fixture.target("fatbin/objects/fixture/gfx1100.cached");
     let mut bytes = std::fs::read(&cached).unwrap();
     bytes[3000] ^= 1;
     write(cached, bytes);

@@ -14,7 +14,7 @@ fn dist(out: &Path, targets: &str) -> Command {
         targets,
         "--out",
     ]);
-    command.arg(out);
+    unoptimised(&mut command).arg(out);
     command
 }
 
@@ -143,7 +143,7 @@ fn a_kill_a_full_disk_or_a_second_build_leaves_one_whole_release() {
     dist(&folder.path().join("warm"), "gfx908").run().succeeds();
     let full = dist(&out, "gfx908");
     let mut limited = command("sh");
-    limited
+    unoptimised(&mut limited)
         .args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"])
         .arg(full.get_program())
         .args(full.get_args())

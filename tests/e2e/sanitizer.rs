@@ -10,14 +10,13 @@ const HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// With `--target`, the flag reaches neither macros nor build scripts.
 static SANITIZED: LazyLock<PathBuf> = LazyLock::new(|| {
-    let target_folder = kept("").parent().unwrap().to_owned();
     let mut cargo = command("cargo");
     cargo.args(["build", "--locked", "--package=selftest", "--target", HOST]);
-    cargo.arg("--target-dir").arg(&target_folder);
+    cargo.arg("--target-dir").arg(target_folder());
     cargo.env("RUSTC_BOOTSTRAP", "1");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Zsanitizer=address");
     cargo.run().succeeds();
-    target_folder.join(HOST).join("debug/selftest")
+    target_folder().join(HOST).join("debug/selftest")
 });
 
 /// Those of the run time, and of each way in which the CPU runs a kernel.

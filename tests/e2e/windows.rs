@@ -96,7 +96,8 @@ fn the_windows_release_finds_drivers_where_windows_keeps_them_and_nowhere_else()
     {
         return;
     }
-    let release = cells_for(TRIPLE);
+    let (mut dist, release) = cells_for(TRIPLE);
+    dist.run().succeeds();
     let manifest = manifest_in(&release);
     assert_eq!(manifest["host"]["file"], "cells.exe");
     assert_eq!(manifest["host"]["glibc_floor"], json!(null));

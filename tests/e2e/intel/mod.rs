@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use crate::support::*;
 
 static RANDOM_KERNELS: LazyLock<PathBuf> =
-    LazyLock::new(|| dist_of("tests/random", "random-kernels"));
+    LazyLock::new(|| quickly_built("tests/random", "random-kernels"));
 
 /// With that runtime as its only driver, and an empty cache. `None` after saying that the test is skipped.
 pub fn machine() -> Option<Machine> {

@@ -10,9 +10,9 @@ use std::sync::LazyLock;
 
 use crate::support::*;
 
-static GETMEM: LazyLock<PathBuf> = LazyLock::new(|| dist_of("examples/getmem", "getmem"));
-static HALO: LazyLock<PathBuf> = LazyLock::new(|| dist_of("examples/halo", "halo"));
-static CHECKS: LazyLock<PathBuf> = LazyLock::new(|| dist_of("tests/ranks", "ranks-test"));
+static GETMEM: LazyLock<PathBuf> = LazyLock::new(|| shipped("examples/getmem", "getmem"));
+static HALO: LazyLock<PathBuf> = LazyLock::new(|| shipped("examples/halo", "halo"));
+static CHECKS: LazyLock<PathBuf> = LazyLock::new(|| shipped("tests/ranks", "ranks-test"));
 
 const RANK_COUNTS: [usize; 4] = [1, 2, 3, 8];
 

@@ -80,6 +80,7 @@ fn the_examples_in_the_documentation_compile() {
     let mut cargo = command("cargo");
     cargo.args(["test", "--locked", "--doc", "--package=fatbin-mpi"]);
     cargo.current_dir(root().join("crates/fatbin-mpi"));
+    cargo.arg("--target-dir").arg(target_folder());
     cargo.run().succeeds().omits("running 0 tests");
 }
 

@@ -3,35 +3,26 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::{Mutex, MutexGuard};
 
 use fatbin_format::Signature;
 use fatbin_format::bundle::Bundle;
 use fatbin_format::code_object::CodeObject;
-use tempfile::TempDir;
 
-use super::{Ran, Run, command, kept, root, tool, write, xtask};
+use super::place::Place;
+use super::{Ran, Run, command, root, tool, write, xtask};
 
 /// For the tests in which any kernel will do.
 pub const SMALL_KERNEL: &str = "#[kernel] pub fn innocent(mut out: Output<u32>) { out.set(1) }";
 
 pub struct Fixture {
-    folder: TempDir,
-    /// They share a target folder, to compile the macros once, and so must take turns.
-    _turn: MutexGuard<'static, ()>,
+    place: Place,
 }
 
 impl Fixture {
     /// One crate that is both the kernels and, for `build`, a host that is never compiled.
     pub fn new(kernels: &str) -> Self {
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
         let fixture = Self {
-            folder: tempfile::Builder::new()
-                .prefix("a project ")
-                .tempdir()
-                .unwrap(),
-            _turn,
+            place: Place::take(),
         };
         fixture.write(
             "targets.toml",
@@ -49,11 +40,16 @@ impl Fixture {
 
     /// Empties the cache of finished code.
     pub fn forget_objects(&self) {
-        let _ = std::fs::remove_dir_all(kept("fixtures/fatbin/objects"));
+        let _ = std::fs::remove_dir_all(self.target("fatbin/objects"));
     }
 
     pub fn path(&self, relative: &str) -> PathBuf {
-        self.folder.path().join(relative)
+        self.place.project().join(relative)
+    }
+
+    /// A path in cargo's target folder.
+    pub fn target(&self, relative: &str) -> PathBuf {
+        self.place.target().join(relative)
     }
 
     pub fn write(&self, relative: &str, contents: impl AsRef<[u8]>) {
@@ -92,7 +88,7 @@ impl Fixture {
         command
             .args(arguments)
             .current_dir(self.path("src"))
-            .env("CARGO_TARGET_DIR", kept("fixtures"));
+            .env("CARGO_TARGET_DIR", self.place.target());
         command
     }
 
@@ -194,7 +190,7 @@ impl Fixture {
         let mut command = xtask(arguments);
         command
             .current_dir(self.path(""))
-            .env("CARGO_TARGET_DIR", kept("fixtures"));
+            .env("CARGO_TARGET_DIR", self.place.target());
         command
     }
 

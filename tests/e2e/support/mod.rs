@@ -2,15 +2,17 @@
 
 mod fixture;
 mod machine;
+mod place;
+mod programs;
 mod ptxas;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
 pub use fixture::{AS_FATBIN, Fixture, SMALL_KERNEL};
 pub use machine::{Machine, gpu};
+pub use programs::{cells, cells_for, quickly_built, shipped, unoptimised};
 pub use ptxas::{assemble, assemble_bundle, assemble_for};
 use serde_json::Value;
 
@@ -21,6 +23,11 @@ pub fn root() -> &'static Path {
 /// Kept between runs, to spare rebuilds.
 pub fn kept(name: &str) -> PathBuf {
     Path::new(env!("CARGO_TARGET_TMPDIR")).join(name)
+}
+
+/// The one in which the tests themselves were built, and so most of what they would build.
+pub fn target_folder() -> &'static Path {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
 
 pub fn grid(name: &str) -> PathBuf {
@@ -57,35 +64,6 @@ pub fn xtask(arguments: &[&str]) -> Command {
     let mut command = command(env!("CARGO_BIN_EXE_xtask"));
     command.args(arguments);
     command
-}
-
-/// Runs `dist` on a project of the workspace, and gives its program.
-pub fn dist_of(folder: &str, name: &str) -> PathBuf {
-    let out = kept("dist").join(name);
-    xtask(&[
-        "dist",
-        "--config",
-        &format!("{folder}/targets.toml"),
-        "--out",
-    ])
-    .arg(&out)
-    .run()
-    .succeeds();
-    out.join(name)
-}
-
-/// The real `cells`, with every committed target.
-pub fn cells() -> &'static Path {
-    static CELLS: LazyLock<PathBuf> = LazyLock::new(|| dist_of(".", "cells"));
-    &CELLS
-}
-
-/// The folder of `cells` for another host, with one target of each vendor.
-pub fn cells_for(host: &str) -> PathBuf {
-    let out = kept("dist").join(host);
-    let mut dist = xtask(&["dist", "--offload-arch=gfx1100,sm_75", "--target", host]);
-    dist.arg("--out").arg(&out).run().succeeds();
-    out
 }
 
 pub fn manifest_in(folder: &Path) -> Value {
