@@ -1,6 +1,10 @@
 //! The lints, and then the tests.
 
-use anyhow::Result;
+use std::io::{self, Write};
+use std::process::Command;
+use std::thread;
+
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 struct Workspace {
@@ -62,16 +66,32 @@ const GPUS: [(&str, &str); 2] = [
 ];
 
 pub fn run(shell: &Shell) -> Result<()> {
+    let mut of_api = check_of_released_api(shell);
+    thread::scope(|scope| {
+        // The lints leave a core idle while build scripts run, and this check has a target folder of its own.
+        let api_checker = scope.spawn(move || of_api.output());
+        lint(shell)?;
+        let api = api_checker.join().expect("no panic")?;
+        io::stdout().write_all(&api.stdout)?;
+        io::stderr().write_all(&api.stderr)?;
+        ensure!(
+            api.status.success(),
+            "the check against {LAST_RELEASE} has failed"
+        );
+        Ok(())
+    })?;
+    Ok(cmd!(shell, "cargo test --workspace").run()?)
+}
+
+fn lint(shell: &Shell) -> Result<()> {
     MAIN.lint(shell)?;
     for flags in OTHER_BUILDS {
         cmd!(shell, "cargo clippy --locked {flags...} -- -D warnings").run()?;
     }
-    MPI.lint(shell)?;
-    check_released_api(shell)?;
-    Ok(cmd!(shell, "cargo test --workspace").run()?)
+    MPI.lint(shell)
 }
 
-fn check_released_api(shell: &Shell) -> Result<()> {
+fn check_of_released_api(shell: &Shell) -> Command {
     let packages = as_flags(&RELEASED_CRATES);
     let check = cmd!(
         shell,
@@ -79,7 +99,7 @@ fn check_released_api(shell: &Shell) -> Result<()> {
     );
     // It chooses dependencies anew, and their latest may need a later Rust.
     let check = check.env("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback");
-    Ok(check.run()?)
+    check.into()
 }
 
 impl Workspace {
