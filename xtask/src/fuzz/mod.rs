@@ -8,7 +8,7 @@ use std::process::{Child, Command};
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-pub const TARGETS: [&str; 10] = [
+pub const TARGETS: [&str; 11] = [
     "target_id",
     "bundle",
     "code_object",
@@ -18,6 +18,7 @@ pub const TARGETS: [&str; 10] = [
     "message_pack",
     "printed",
     "short_text",
+    "builder",
     "grid",
 ];
 const LIMITS: [&str; 3] = ["-max_len=16384", "-timeout=10", "-rss_limit_mb=2048"];

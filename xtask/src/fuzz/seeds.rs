@@ -64,6 +64,16 @@ pub fn write(shell: &Shell) -> Result<()> {
         add("short_text", name, text.as_bytes())?;
     }
 
+    let builder_inputs: [(&str, &[u8]); 4] = [
+        ("host_target", b"x86_64-unknown-linux-gnu.2.17"),
+        ("instruction", b"asm split hrlfd\nu32\na:[f32; 2],\nmov $0"),
+        ("format", b"{{ {0:>width$.2e} {captured:#x?}"),
+        ("template", b"\x03is \xc6\x08\0\x02\0\0"),
+    ];
+    for (name, bytes) in builder_inputs {
+        add("builder", name, bytes)?;
+    }
+
     for name in ["clean", "crlf", "utf16", "wide", "trailing-spaces"] {
         let grid = shell.read_binary_file(format!("tests/grids/{name}.txt"))?;
         add("grid", name, &grid)?;
