@@ -10,13 +10,14 @@ const HOST: &str = "x86_64-unknown-linux-gnu";
 
 /// With `--target`, the flag reaches neither macros nor build scripts.
 static SANITIZED: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = kept("sanitized");
     let mut cargo = command("cargo");
     cargo.args(["build", "--locked", "--package=selftest", "--target", HOST]);
-    cargo.arg("--target-dir").arg(target_folder());
+    cargo.arg("--target-dir").arg(&folder);
     cargo.env("RUSTC_BOOTSTRAP", "1");
     cargo.env("CARGO_ENCODED_RUSTFLAGS", "-Zsanitizer=address");
     cargo.run().succeeds();
-    target_folder().join(HOST).join("debug/selftest")
+    folder.join(HOST).join("debug/selftest")
 });
 
 /// Those of the run time, and of each way in which the CPU runs a kernel.

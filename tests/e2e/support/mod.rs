@@ -26,6 +26,9 @@ pub fn kept(name: &str) -> PathBuf {
 }
 
 /// The one in which the tests themselves were built, and so most of what they would build.
+///
+/// A build with other variables, such as `RUSTC_BOOTSTRAP`, must not use it. Cargo would replace the libraries that the
+/// doctests need afterwards.
 pub fn target_folder() -> &'static Path {
     Path::new(env!("CARGO_TARGET_TMPDIR")).parent().unwrap()
 }
