@@ -36,6 +36,14 @@ fn the_self_test_refuses_a_misspelt_check() {
 }
 
 #[test]
+fn the_self_test_skips_a_check_that_needs_a_larger_gpu() {
+    let machine = Machine::new().hip(604, &[gpu("gfx1100")]);
+    let ran = machine.run(&*SELF_TEST, &["huge-primitives"]);
+    ran.succeeds()
+        .says(&["hip:0 huge-primitives: skipped: it needs 72 GB"]);
+}
+
+#[test]
 fn the_examples_are_right_on_the_cpu() {
     let machine = Machine::new();
     for example in &*EXAMPLES {

@@ -131,6 +131,10 @@ fn a_buffer_past_the_limit_is_refused_with_it() {
         "a buffer on opencl:0 may have 8388352 bytes",
         "split the data",
     ]);
+
+    // A check that cannot keep to the limit is no failure of the device.
+    let ran = machine.run(&*SELF_TEST, &["huge-pool"]).succeeds();
+    ran.says(&["huge-pool: skipped: a buffer on opencl:0 may have"]);
 }
 
 #[test]

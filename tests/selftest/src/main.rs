@@ -1,7 +1,8 @@
 //! Runs every check on every GPU, or on the device that `FATBIN_DEVICE` names, and prints a line for each.
 //!
 //! Arguments pick checks by name. Those that begin with `huge` take a real GPU, and run only when they are
-//! named or `all` is. `SELFTEST_CODE` names a file of GPU code to check in place of the embedded one.
+//! named or `all` is; one that does not fit the GPU says so and is skipped. `SELFTEST_CODE` names a file of GPU code to
+//! check in place of the embedded one.
 
 mod checks;
 
@@ -96,6 +97,9 @@ fn run_checks(device: &Device, other: &Device, names: &[String]) -> bool {
         }
         match check(device, other) {
             Ok(()) => println!("{id} {name}: ok"),
+            Err(reason) if reason.is::<checks::Skipped>() => {
+                println!("{id} {name}: skipped: {reason}");
+            }
             Err(error) => {
                 println!("{id} {name}: FAILED: {error:#}");
                 has_passed = false;

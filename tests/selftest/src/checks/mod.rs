@@ -14,6 +14,7 @@ mod ordering;
 mod panics;
 mod primitives;
 mod printing;
+mod room;
 mod run_time;
 mod scopes;
 mod sharing;
@@ -28,6 +29,8 @@ use std::thread;
 
 use anyhow::{Result, ensure};
 use fatbin::{Device, Error, RawDevice};
+
+pub use room::Skipped;
 
 /// Takes the device to check, and another one.
 type Check = fn(&Device, &Device) -> Result<()>;

@@ -3,7 +3,7 @@ use fatbin::{Buffer, Device, Plain};
 use fatbin_primitives::{self as primitives, Add, ByValue, Operation, Scratch};
 use selftest::primitives::{Below, Compose};
 
-use super::{Checks, random, same};
+use super::{Checks, random, room, same};
 
 pub const CHECKS: Checks = &[
     ("reduce", reduce),
@@ -93,8 +93,12 @@ const PERIOD: usize = 65_521;
 const PERIODS: usize = 65_600;
 const HUGE: usize = PERIOD * PERIODS;
 
-/// Past 2^32 elements, on a GPU with 72 GB.
+/// Past 2^32 elements.
 fn huge(device: &Device, _: &Device) -> Result<()> {
+    // The scan's input and output are the largest.
+    room::needs_free_gigabytes(device, 72)?;
+    room::needs_buffer_of(device, size_of::<[u32; 2]>() * HUGE)?;
+
     let [mut scratch, mut giving_up] = scratches(device);
     huge_scan(device, &mut scratch, HUGE)?;
     // Far more blocks than a GPU holds at once, so that the first to run wait in vain.

@@ -5,7 +5,7 @@ use fatbin::{Device, Error};
 use selftest::device_library::{Padded, increment};
 use selftest::panics::copy;
 
-use super::{Checks, is_refused, random, same};
+use super::{Checks, is_refused, random, room, same};
 
 pub const CHECKS: Checks = &[
     ("views", views),
@@ -154,10 +154,9 @@ fn pool(device: &Device, _: &Device) -> Result<()> {
 
 /// Each allocation fits only once the last has been given back. It needs the GPU to itself.
 fn huge_pool(device: &Device, _: &Device) -> Result<()> {
-    device.release_memory()?;
-    let Some(memory) = device.memory()? else {
-        return Ok(());
-    };
+    let memory = room::gpu_memory(device)?;
+    room::needs_buffer_of(device, memory.free_bytes / 16 * 12)?;
+
     let stream = device.new_stream()?;
     for sixteenths in [10, 11, 12] {
         let mut most = stream.temporary::<u32>(memory.free_bytes / 64 * sixteenths)?;
