@@ -88,7 +88,7 @@ pub fn expand(input: Input) -> Result<TokenStream> {
     let given = arguments.list[..given_count].iter().zip(&locals);
     let given = given.map(|(argument, local)| match &argument.name {
         Some(name) => {
-            let name = format_ident!("r#{name}", span = span);
+            let name = as_identifier(name, span);
             quote!(#name = *#local)
         }
         None => quote!(*#local),
@@ -103,6 +103,15 @@ pub fn expand(input: Input) -> Result<TokenStream> {
             }),
         }
     })
+}
+
+/// A format may say `{type}`, where code must say `r#type`.
+fn as_identifier(name: &str, span: Span) -> Ident {
+    let has_no_raw_form = matches!(name, "_" | "crate" | "self" | "Self" | "super");
+    if has_no_raw_form {
+        return Ident::new(name, span);
+    }
+    Ident::new_raw(name, span)
 }
 
 struct Arguments {
@@ -163,14 +172,14 @@ impl Arguments {
 
     /// Captures a name that no argument has. What is no name is given back.
     fn position_of(&mut self, name: &str) -> String {
-        let Ok(mut variable) = syn::parse::Parser::parse_str(Ident::parse_any, name) else {
+        let Ok(word) = syn::parse::Parser::parse_str(Ident::parse_any, name) else {
             return name.to_owned();
         };
         let mut names = self.list.iter().map(|argument| argument.name.as_deref());
         if let Some(position) = names.position(|known| known == Some(name)) {
             return position.to_string();
         }
-        variable.set_span(self.span);
+        let variable = as_identifier(&word.unraw().to_string(), self.span);
         self.list.push(Argument {
             name: Some(name.to_owned()),
             value: quote!(#variable),

@@ -100,6 +100,13 @@ fn arguments_are_found_by_position_by_name_and_in_the_scope() {
 }
 
 #[test]
+fn a_name_may_be_a_keyword() {
+    let (r#type, r#in, r#true) = (1, 4, 2);
+    check!("{type:in$} {true}");
+    check!("{self} {crate} {ref}", self = 3, crate = 4, ref = 5);
+}
+
+#[test]
 fn each_argument_is_worked_out_once() {
     let mut numbers = 1..;
     check!("{0:?} {0:?}", numbers.next());
